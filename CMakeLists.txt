@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.18)
+project(
+    gr-clutter
+    VERSION 0.1.0
+    DESCRIPTION "GNU Radio blocks that find weak signals in clutter and interference"
+    LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+add_compile_options(-Wall -Wextra)
+
+option(CLUTTER_BUILD_TESTS "Build the C++ tests, which need CppUnit" OFF)
+
+# GNU Radio goes first: it names the Python that the bindings must be built for.
+find_package(Gnuradio 3.10 REQUIRED)
+find_package(pybind11 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(hwy 1.0 REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+find_package(Threads REQUIRED)
+include(GNUInstallDirs)
+
+enable_testing()
+add_subdirectory(lib)
+add_subdirectory(python/clutter)
+add_subdirectory(apps)
+
+install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY grc/ DESTINATION ${CMAKE_INSTALL_DATADIR}/gnuradio/grc/blocks)
+install(DIRECTORY examples/ DESTINATION ${CMAKE_INSTALL_DATADIR}/gnuradio/examples/clutter
+        PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs/ TYPE DOC)
+install(FILES README.md LICENSE TYPE DOC)

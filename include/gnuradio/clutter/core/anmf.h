@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/clutter/core/covariance.h>
+
+namespace gr::clutter::core {
+
+struct anmf_options : tyler_options {
+    //! The probability of a false alarm for one cell against one steering vector.
+    double pfa = 1e-3;
+};
+
+/*!
+ * The adaptive normalised matched filter over a bank of steering vectors p:
+ *
+ *     t = |p^H S^-1 x|^2 / ((p^H S^-1 p) (x^H S^-1 x))
+ *
+ * S is the regularised Tyler estimate from training snapshots. A cell x is a detection
+ * when t is above the threshold.
+ */
+template <class T>
+class CLUTTER_API anmf
+{
+public:
+    //! \param training_snapshots The usual number; fewer are accepted too.
+    anmf(matrix_in<T> steering,
+         index training_snapshots,
+         const anmf_options& options = {});
+    anmf(anmf&&) noexcept;
+    anmf& operator=(anmf&&) noexcept;
+    ~anmf();
+
+    //! Fits the estimate and the thresholds to snapshots in the order of their arrival.
+    fit_summary train(matrix_in<T> training);
+    //! Returns to the untrained state: statistics of 0 and thresholds of 1.
+    void forget();
+
+    //! \param statistics Steering vectors x cells.
+    status_flags test(matrix_in<T> cells, matrix_out<double> statistics);
+
+    //! One for each steering vector.
+    const Eigen::ArrayXd& thresholds() const;
+    void set_pfa(double pfa);
+
+private:
+    struct workspace;
+    std::unique_ptr<workspace> d_workspace;
+};
+
+} // namespace gr::clutter::core

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/clutter/core/shrinkage.h>
+#include <gnuradio/clutter/core/status.h>
+#include <gnuradio/clutter/core/types.h>
+
+#include <memory>
+#include <string>
+
+namespace gr::clutter::core {
+
+struct CLUTTER_API tyler_options {
+    shrinkage_setting shrinkage;
+    //! A fit stops once no snapshot's weight is off its fixed point by this fraction.
+    double tolerance = 1e-3;
+
+    //! Throws std::invalid_argument unless these suit windows of this shape.
+    void check(index dim, index snapshots) const;
+};
+
+enum class estimator_kind { tyler, sample };
+
+//! "tyler" or "sample".
+CLUTTER_API estimator_kind estimator_named(const std::string& name);
+
+struct covariance_options : tyler_options {
+    estimator_kind estimator = estimator_kind::tyler;
+};
+
+struct fit_summary {
+    status_flags status = status::no_estimate;
+    double shrinkage = 1; //!< The value used.
+    int iterations = 0;   //!< Factorisations, those of the shrinkage rule included.
+    index rank = 0;       //!< Dimensions that the snapshots span.
+    index snapshots = 0;  //!< Those that were usable.
+};
+
+/*!
+ * Estimates E[x x^H] from a window of snapshots.
+ *
+ * The default is the regularised Tyler estimator (Hoarau et al., equation 1), scaled to
+ * agree with the sample covariance on Gaussian data.
+ */
+template <class T>
+class CLUTTER_API covariance_estimator
+{
+public:
+    //! \param snapshots The usual window length; a shorter window is accepted too.
+    //! \param steering  One column, for the rule max_pd only.
+    covariance_estimator(index dim,
+                         index snapshots,
+                         const covariance_options& options = {},
+                         matrix_in<T> steering = matrix<T>());
+    covariance_estimator(covariance_estimator&&) noexcept;
+    covariance_estimator& operator=(covariance_estimator&&) noexcept;
+    ~covariance_estimator();
+
+    //! \param covariance dim x dim; zero if the status is no_estimate.
+    fit_summary estimate(matrix_in<T> snapshots, matrix_out<T> covariance);
+
+private:
+    struct workspace;
+    std::unique_ptr<workspace> d_workspace;
+};
+
+} // namespace gr::clutter::core

@@ -1,0 +1,42 @@
+# The algorithms and file readers. They are objects first, so that tests reach their insides.
+file(GLOB core_sources CONFIGURE_DEPENDS simd/*.cc core/*.cc io/*.cc)
+add_library(clutter-core-objects OBJECT ${core_sources})
+add_library(gnuradio-clutter-core SHARED $<TARGET_OBJECTS:clutter-core-objects>)
+foreach(target clutter-core-objects gnuradio-clutter-core)
+    target_include_directories(
+        ${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(${target} PUBLIC Eigen3::Eigen PRIVATE hwy::hwy)
+    # Eigen's allocator otherwise depends on each user's instruction set, and a matrix
+    # that crosses the library's boundary would be freed in the wrong way.
+    target_compile_definitions(${target} PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
+endforeach()
+target_include_directories(clutter-core-objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(clutter-core-objects PRIVATE Boost::headers nlohmann_json::nlohmann_json)
+# Samples are checked for NaN on entry, so complex products need not check again.
+target_compile_options(clutter-core-objects PRIVATE -fno-math-errno
+                       $<$<CXX_COMPILER_ID:GNU>:-fcx-fortran-rules>)
+target_precompile_headers(clutter-core-objects PRIVATE <Eigen/Core> <sstream> <vector>)
+# Vectors of unknown length, as on SVE and RVV, cannot be members of the kernels' tiles.
+set_source_files_properties(
+    simd/kernels.cc
+    PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS
+               "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSSE3)")
+
+file(GLOB block_sources CONFIGURE_DEPENDS blocks/*.cc)
+add_library(gnuradio-clutter SHARED ${block_sources})
+target_include_directories(gnuradio-clutter PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(gnuradio-clutter PUBLIC gnuradio-clutter-core gnuradio::gnuradio-runtime
+                      PRIVATE nlohmann_json::nlohmann_json)
+target_precompile_headers(gnuradio-clutter PRIVATE <Eigen/Core> <gnuradio/sync_block.h>)
+
+set_target_properties(
+    gnuradio-clutter-core gnuradio-clutter
+    PROPERTIES VERSION ${PROJECT_VERSION}
+               SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+               INSTALL_RPATH $ORIGIN)
+install(TARGETS gnuradio-clutter-core gnuradio-clutter)
+
+if(CLUTTER_BUILD_TESTS)
+    add_subdirectory(qa)
+endif()

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/compressor.h>
+#include <gnuradio/clutter/core/covariance.h>
+
+#include "blocks/snapshot_block.h"
+
+namespace gr::clutter {
+
+namespace {
+
+constexpr index batch_values = 4096;
+
+template <class Sample>
+class compressor_block final : public snapshot_block<compressor<Sample>, Sample>
+{
+    using base = snapshot_block<compressor<Sample>, Sample>;
+    using wide = core::wide<Sample>;
+    using matrix = core::matrix<wide>;
+
+public:
+    compressor_block(const vector_bank<Sample>& dictionary,
+                     index dim_out,
+                     const matrix& background,
+                     index num_training,
+                     const core::compression_options& options,
+                     const input_options& input)
+        : base("compressor",
+               dictionary.rows(),
+               input,
+               gr::io_signature::make(1, 1, static_cast<int>(dim_out * sizeof(Sample)))),
+          d_dictionary(dictionary),
+          d_options(options),
+          d_training_length(num_training),
+          d_training(dim(), num_training),
+          d_is_training(num_training > 0),
+          d_batch(dim(), std::max<index>(8, batch_values / dim())),
+          d_compressed(dim_out, d_batch.cols())
+    {
+        adopt(design_for(background));
+        // Only the latest covariance matters, so the design waits for the next snapshot.
+        this->on_message(keys().covariance, [this](const pmt::pmt_t& message) {
+            d_waiting_background = to_matrix<wide>(message, dim(), dim());
+        });
+    }
+
+    void set_background(const matrix& background) override
+    {
+        core::compression<wide> design = design_for(background);
+        const auto guard = this->lock();
+        adopt(std::move(design));
+    }
+
+    core::compression<wide> design() const override
+    {
+        const auto guard = this->lock();
+        return d_design;
+    }
+
+private:
+    index dim() const { return d_dictionary.rows(); }
+
+    core::compression<wide> design_for(const matrix& background) const
+    {
+        return core::design_compression<wide>(
+            d_dictionary,
+            background.size() > 0 ? background : matrix::Identity(dim(), dim()),
+            d_compressed.rows(), d_options);
+    }
+
+    void adopt(core::compression<wide> design)
+    {
+        d_design = std::move(design);
+        // The matrix that is applied has to be the one that the tag can carry.
+        d_design.projection =
+            d_design.projection.template cast<Sample>().template cast<wide>().eval();
+        d_is_announced = false;
+    }
+
+    core::matrix_out<wide> space() override
+    {
+        const index wanted =
+            d_is_training ? d_training_length - d_training.size() : d_batch.cols();
+        return d_batch.leftCols(std::min(wanted, d_batch.cols()));
+    }
+    void filled(index count) override { d_count = count; }
+
+    index process(bool /*draining*/) override
+    {
+        if (d_count == 0)
+            return 0;
+        if (d_waiting_background.size() > 0) {
+            const matrix background = std::exchange(d_waiting_background, {});
+            this->log_failure("a covariance", [&] { adopt(design_for(background)); });
+        }
+        announce();
+        const auto batch = d_batch.leftCols(d_count);
+        core::project<wide>(d_design.projection, batch, d_compressed.leftCols(d_count));
+        for (index k = 0; k < d_count; ++k) {
+            const bool usable = core::is_usable(batch.col(k).squaredNorm());
+            this->report(usable ? core::status::ok : core::status::bad_cells,
+                         this->output_position() + k);
+            if (!usable) {
+                d_compressed.col(k).setZero();
+                this->count_bad_snapshots(1);
+            }
+        }
+        if (d_is_training)
+            train_on(batch);
+        return std::exchange(d_count, 0);
+    }
+
+    void announce()
+    {
+        if (std::exchange(d_is_announced, true))
+            return;
+        const index position = this->output_position();
+        this->tag_output(position, keys().compression,
+                         to_uniform_vector<Sample>(d_design.projection));
+        this->tag_output(position, keys().compression_background,
+                         to_uniform_vector<wide>(d_design.background));
+        this->tag_output(position, keys().compression_loss_db,
+                         pmt::from_double(d_design.worst_loss_db));
+    }
+
+    void train_on(core::matrix_in<wide> batch)
+    {
+        d_training.space(batch.cols()) = batch;
+        d_training.grow(batch.cols());
+        if (d_training.size() < d_training_length)
+            return;
+        matrix estimate(dim(), dim());
+        const core::fit_summary summary =
+            core::covariance_estimator<wide>(dim(), d_training_length)
+                .estimate(d_training.all(), estimate);
+        d_training.clear();
+        // A window that was mostly silent or broken is tried again.
+        d_is_training = 2 * summary.snapshots < d_training_length &&
+                        (summary.status & core::status::dropped_snapshots) != 0;
+        if (!d_is_training)
+            d_waiting_background = std::move(estimate);
+    }
+
+    void
+    write(gr_vector_void_star& outputs, index offset, index first, index count) override
+    {
+        items<Sample>(outputs[0], d_compressed.rows(), offset, count) =
+            narrowed<Sample>(d_compressed.middleCols(first, count));
+    }
+
+    void restart(stream_break cause) override
+    {
+        d_training.clear();
+        d_is_training |= cause == stream_break::new_scene && d_training_length > 0;
+        // The tags may have been lost with the samples, or a new block may be listening.
+        d_is_announced = false;
+    }
+
+    const vector_bank<Sample> d_dictionary;
+    const core::compression_options d_options;
+    core::compression<wide> d_design;
+    bool d_is_announced = false;
+    matrix d_waiting_background;
+
+    const index d_training_length;
+    snapshot_history<wide> d_training;
+    bool d_is_training;
+
+    matrix d_batch;
+    index d_count = 0;
+    matrix d_compressed;
+};
+
+} // namespace
+
+template <class Sample>
+auto compressor<Sample>::make(const vector_bank<Sample>& dictionary,
+                              core::index dim_out,
+                              const matrix& background,
+                              core::index num_training,
+                              const core::compression_options& options,
+                              const input_options& input) -> sptr
+{
+    core::require_vectors<core::wide<Sample>>("dictionary", dictionary);
+    core::require_between("dim_out", dim_out, 1, dictionary.rows());
+    core::require_between("num_training", num_training, 0,
+                          core::limits::window_values / dictionary.rows());
+    return gnuradio::make_block_sptr<compressor_block<Sample>>(
+        dictionary, dim_out, background, num_training, options, input);
+}
+
+template class compressor<gr_complex>;
+template class compressor<float>;
+
+} // namespace gr::clutter

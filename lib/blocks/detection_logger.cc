@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/detection_logger.h>
+
+#include "blocks/messages.h"
+#include "core/require.h"
+#include "io/files.h"
+
+#include <gnuradio/io_signature.h>
+#include <nlohmann/json.hpp>
+
+#include <array>
+#include <cstring>
+#include <fstream>
+#include <iomanip>
+#include <mutex>
+
+namespace gr::clutter {
+
+namespace {
+
+using json = nlohmann::json;
+
+//! Keys that have no column go, as JSON, into a last one, so that none is lost.
+constexpr std::array columns = { "index",     "rx_time", "id",       "statistic",
+                                 "threshold", "frame",   "position", "power_db" };
+
+json to_json(const pmt::pmt_t& value)
+{
+    if (pmt::is_uint64(value))
+        return pmt::to_uint64(value);
+    if (pmt::is_integer(value))
+        return pmt::to_long(value);
+    if (pmt::is_real(value))
+        return pmt::to_double(value);
+    if (pmt::is_bool(value))
+        return pmt::to_bool(value);
+    if (const auto time = to_timestamp(value))
+        return json::array({ time->seconds, time->fraction });
+    return pmt::write_string(value);
+}
+
+json fields_of(const pmt::pmt_t& message)
+{
+    json fields = json::object();
+    for (pmt::pmt_t rest = message; pmt::is_pair(rest) && pmt::is_pair(pmt::car(rest));
+         rest = pmt::cdr(rest))
+        fields[pmt::write_string(pmt::caar(rest))] = to_json(pmt::cdar(rest));
+    for (const char* key : { "index", "id", "statistic", "threshold" })
+        core::require(fields.contains(key), key, "missing", "a key of every detection");
+    return fields;
+}
+
+std::string json_text(const json& value)
+{
+    return value.dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+std::string csv_line(json fields)
+{
+    std::string line;
+    for (const char* column : columns) {
+        const json value = fields.value(column, json());
+        if (value.is_number()) {
+            line += value.dump();
+        } else if (value.is_array()) {
+            const core::timestamp rounded = core::timestamp{ value[0], value[1] } + 5e-10;
+            line += fmt::format("{}.{:09}", rounded.seconds,
+                                static_cast<long>(rounded.fraction * 1e9));
+        }
+        if (value.is_number() || value.is_array())
+            fields.erase(column);
+        line += ',';
+    }
+    if (!fields.empty())
+        line += '"' + boost::replace_all_copy(json_text(fields), "\"", "\"\"") + '"';
+    return line;
+}
+
+class logger_block final : public detection_logger
+{
+public:
+    logger_block(const std::string& path, bool csv, bool append)
+        : detection_logger("detection_logger",
+                           gr::io_signature::make(0, 0, 0),
+                           gr::io_signature::make(0, 0, 0)),
+          d_path(path),
+          d_csv(csv),
+          d_file(path, append ? std::ios::app | std::ios::ate : std::ios::trunc)
+    {
+        if (!d_file)
+            io::reject(path, "cannot be written: ", std::strerror(errno));
+        if (csv && d_file.tellp() <= 0)
+            write_line(fmt::format("{},other", fmt::join(columns, ",")));
+        message_port_register_in(keys().detections);
+        set_msg_handler(keys().detections,
+                        [this](const pmt::pmt_t& message) { log(message); });
+    }
+
+    // The scheduler ends a block that has only message ports once any one sender is done,
+    // and drops what is still queued. So messages skip the queue.
+    void post(pmt::pmt_t port, pmt::pmt_t message) override
+    {
+        if (port == keys().detections)
+            log(message);
+        else
+            detection_logger::post(port, message);
+    }
+
+    std::uint64_t count() const override
+    {
+        const std::lock_guard guard(d_mutex);
+        return d_count;
+    }
+
+    std::string error() const override
+    {
+        const std::lock_guard guard(d_mutex);
+        return d_error;
+    }
+
+private:
+    void log(const pmt::pmt_t& message)
+    {
+        const std::lock_guard guard(d_mutex);
+        try {
+            json fields = fields_of(message);
+            if (write_line(d_csv ? csv_line(std::move(fields)) : json_text(fields)))
+                ++d_count;
+        } catch (const std::exception& failure) {
+            d_logger->warn("ignored a message: {}", failure.what());
+        }
+    }
+
+    bool write_line(const std::string& line)
+    {
+        if (!(d_file << line << std::endl) && d_error.empty()) {
+            d_error = d_path + ": cannot be written: " + std::strerror(errno);
+            d_logger->error("{}", d_error);
+        }
+        return d_error.empty();
+    }
+
+    const std::string d_path;
+    const bool d_csv;
+    mutable std::mutex d_mutex;
+    std::ofstream d_file;
+    std::uint64_t d_count = 0;
+    std::string d_error;
+};
+
+} // namespace
+
+detection_logger::sptr
+detection_logger::make(const std::string& path, const std::string& format, bool append)
+{
+    core::require(format == "auto" || format == "csv" || format == "jsonl", "format",
+                  std::quoted(format), "auto, csv or jsonl");
+    const bool json_name = io::lower_extension(path).find("json") != std::string::npos;
+    return gnuradio::make_block_sptr<logger_block>(
+        path, format == "auto" ? !json_name : format == "csv", append);
+}
+
+} // namespace gr::clutter

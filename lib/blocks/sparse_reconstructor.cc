@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/sparse_reconstructor.h>
+
+#include "blocks/snapshot_block.h"
+
+namespace gr::clutter {
+
+namespace {
+
+template <class Sample>
+class reconstructor_block final
+    : public snapshot_block<sparse_reconstructor<Sample>, Sample>
+{
+    using base = snapshot_block<sparse_reconstructor<Sample>, Sample>;
+    using wide = core::wide<Sample>;
+
+    struct settings {
+        core::sparse_model<wide> model;
+        core::sparse_options options;
+        //! Both are empty until a tag brings them, and the second may stay so.
+        core::matrix<wide> projection;
+        core::matrix<wide> compressed_background;
+    };
+
+public:
+    reconstructor_block(const core::sparse_model<wide>& model,
+                        index length,
+                        const core::sparse_options& options,
+                        index dim_in,
+                        const input_options& input)
+        : base("sparse_reconstructor",
+               dim_in > 0 ? dim_in : model.dictionary.rows(),
+               input,
+               gr::io_signature::make2(
+                   1,
+                   2,
+                   static_cast<int>(model.dictionary.cols() * sizeof(Sample)),
+                   static_cast<int>(model.dictionary.cols() * sizeof(float)))),
+          d_length(length),
+          d_dim_in(dim_in > 0 ? dim_in : model.dictionary.rows()),
+          d_frame(d_dim_in, length)
+    {
+        apply({ model, options, {}, {} });
+        this->message_port_register_out(keys().detections);
+    }
+
+    void set_pfa(std::optional<double> pfa) override
+    {
+        const auto guard = this->lock();
+        settings changed = d_settings;
+        changed.options.pfa = pfa;
+        apply(std::move(changed));
+    }
+
+    void set_dictionary(const vector_bank<Sample>& dictionary) override
+    {
+        const auto guard = this->lock();
+        core::require_same_shape<wide>("dictionary", dictionary,
+                                       d_settings.model.dictionary);
+        settings changed = d_settings;
+        changed.model.dictionary = dictionary;
+        apply(std::move(changed));
+    }
+
+private:
+    index dim() const { return d_settings.model.dictionary.rows(); }
+    index atoms() const { return d_settings.model.dictionary.cols(); }
+    bool knows_its_input() const
+    {
+        return d_settings.projection.size() > 0 || d_dim_in == dim();
+    }
+
+    //! Changes nothing if the settings are refused.
+    void apply(settings changed)
+    {
+        const bool compressed = changed.projection.size() > 0;
+        d_reconstructor = core::reconstructor<wide>(
+            compressed ? changed.model.compressed(changed.projection,
+                                                  changed.compressed_background)
+                       : changed.model,
+            d_length, changed.options);
+        d_settings = std::move(changed);
+    }
+
+    bool ends_window(const gr::tag_t& tag) const override
+    {
+        return tag.key == keys().compression;
+    }
+
+    void follow(const std::vector<gr::tag_t>& tags) override
+    {
+        base::follow(tags);
+        const auto find = [&](const pmt::pmt_t& key) {
+            return std::find_if(tags.rbegin(), tags.rend(),
+                                [&](const gr::tag_t& tag) { return tag.key == key; });
+        };
+        const auto projection = find(keys().compression);
+        const auto background = find(keys().compression_background);
+        if (projection == tags.rend())
+            return;
+        this->log_failure("a compression tag", [&] {
+            settings changed{ d_settings.model,
+                              d_settings.options,
+                              to_matrix<wide>(projection->value, d_dim_in, dim()),
+                              {} };
+            if (background != tags.rend())
+                changed.compressed_background =
+                    to_matrix<wide>(background->value, d_dim_in, d_dim_in);
+            apply(std::move(changed));
+        });
+    }
+
+    core::matrix_out<wide> space() override { return d_frame.space(d_length); }
+    void filled(index count) override { d_frame.grow(count); }
+
+    index process(bool draining) override
+    {
+        const index count = d_frame.size();
+        if (count < (draining ? 1 : d_length))
+            return 0;
+        if (knows_its_input()) {
+            d_reconstructor->reconstruct(d_frame.all(), d_result);
+        } else if (d_frames == 0) {
+            this->d_logger->warn(
+                "no compression tag has come; the output is zero until one does");
+        }
+        if ((d_result.status & core::status::dropped_snapshots) != 0)
+            this->count_bad_snapshots(core::count_unusable<wide>(d_frame.all()));
+        this->report(d_result.status, this->output_position());
+        if (this->has_listener(keys().detections))
+            publish(this->place_of(d_frame.begin()));
+        d_frame.clear();
+        ++d_frames;
+        return count;
+    }
+
+    void publish(const stream_place& place)
+    {
+        for (const core::source& found : d_result.sources) {
+            pmt::pmt_t message =
+                detection_message(place, found.atom, found.statistic, found.threshold);
+            message = with(message, "frame", pmt::from_long(d_frames));
+            message = with(message, "position", pmt::from_double(found.position));
+            message =
+                with(message, "power_db", pmt::from_double(10 * std::log10(found.power)));
+            this->message_port_pub(keys().detections, message);
+        }
+    }
+
+    void
+    write(gr_vector_void_star& outputs, index offset, index first, index count) override
+    {
+        auto amplitudes = items<Sample>(outputs[0], atoms(), offset, count);
+        amplitudes.setZero();
+        index row = 0;
+        for (const core::source& found : d_result.sources)
+            amplitudes.row(found.atom) =
+                narrowed<Sample>(d_result.amplitudes.block(row++, first, 1, count));
+        if (outputs.size() > 1) {
+            auto powers = items<float>(outputs[1], atoms(), offset, count);
+            powers.setZero();
+            for (const core::source& found : d_result.sources)
+                powers.row(found.atom) =
+                    narrowed<float>(Eigen::RowVectorXd::Constant(count, found.power));
+        }
+    }
+
+    const index d_length;
+    const index d_dim_in;
+    settings d_settings;
+    std::optional<core::reconstructor<wide>> d_reconstructor;
+    snapshot_history<wide> d_frame;
+    core::reconstruction<wide> d_result;
+    index d_frames = 0;
+};
+
+} // namespace
+
+template <class Sample>
+auto sparse_reconstructor<Sample>::make(
+    const core::sparse_model<core::wide<Sample>>& model,
+    core::index num_snapshots,
+    const core::sparse_options& options,
+    core::index dim_in,
+    const input_options& input) -> sptr
+{
+    core::require_vectors<core::wide<Sample>>("dictionary", model.dictionary);
+    const index dim = model.dictionary.rows();
+    core::require_window("num_snapshots", num_snapshots, dim);
+    core::require(dim_in == 0 || (dim_in >= 2 && dim_in <= dim), "dim_in", dim_in,
+                  "from 2 to ", dim, ", or 0 for whole snapshots");
+    return gnuradio::make_block_sptr<reconstructor_block<Sample>>(model, num_snapshots,
+                                                                  options, dim_in, input);
+}
+
+template class sparse_reconstructor<gr_complex>;
+template class sparse_reconstructor<float>;
+
+} // namespace gr::clutter

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "blocks/training_window.h"
+
+#include <limits>
+
+namespace gr::clutter {
+
+namespace {
+
+// A short window is chosen for clutter that changes fast, a long one for a fast stream.
+index interval_for(index length, const training_options& options)
+{
+    if (options.refit_interval > 0)
+        return options.refit_interval;
+    return length <= 64 || options.mode == training_mode::both_sides ? 1 : length / 8;
+}
+
+} // namespace
+
+template <class T>
+training_window<T>::training_window(index dim,
+                                    index length,
+                                    const training_options& options,
+                                    index batch)
+    : d_length(length),
+      d_options(options),
+      d_interval(interval_for(length, options)),
+      d_look_back(options.mode == training_mode::stream ? 0 : length + options.guard),
+      d_cells(dim,
+              2 * d_look_back + batch +
+                  (options.mode == training_mode::both_sides ? d_interval : 0)),
+      d_stream(dim,
+               options.mode == training_mode::stream
+                   ? 2 * (length + options.guard) + batch
+                   : 0)
+{
+}
+
+template <class T>
+core::matrix_out<T> training_window<T>::stream_space(index position)
+{
+    d_stream.drop_before(d_stream.end() - d_length - d_options.guard);
+    return d_stream.space(std::max<index>(0, position + d_options.lead - d_stream.end()));
+}
+
+template <class T>
+auto training_window<T>::plan_for(index cell, bool no_more_cells, bool no_more_training)
+    -> plan
+{
+    if (d_options.mode == training_mode::both_sides)
+        return around(cell, no_more_cells);
+    if (d_options.mode != training_mode::stream)
+        return latest_before(d_cells, cell, cell);
+    if (no_more_training) {
+        const index end = d_stream.end();
+        d_chosen = d_stream.range(std::max(d_stream.begin(), end - d_length), end);
+        return { outcome::refit, std::numeric_limits<index>::max() };
+    }
+    if (d_stream.end() < cell + d_options.lead && !no_more_cells)
+        return { outcome::wait };
+    return latest_before(d_stream, d_stream.end(), cell);
+}
+
+template <class T>
+auto training_window<T>::latest_before(const snapshot_history<T>& history,
+                                       index end,
+                                       index cell) -> plan
+{
+    const index first = end - d_options.guard - d_length;
+    if (first < history.begin())
+        return { outcome::warm_up, cell + history.begin() - first };
+    d_chosen = history.range(first, first + d_length);
+    return { outcome::refit, cell + d_interval };
+}
+
+template <class T>
+auto training_window<T>::around(index cell, bool no_more_cells) -> plan
+{
+    const index before_end = std::max(d_cells.begin(), cell - d_options.guard);
+    const index after_begin = cell + d_interval + d_options.guard;
+    const index most_before = before_end - d_cells.begin();
+    const index wanted_after = d_length - std::min(d_length / 2, most_before);
+    if (d_cells.end() < after_begin + wanted_after && !no_more_cells)
+        return { outcome::wait };
+
+    const index after = std::clamp<index>(d_cells.end() - after_begin, 0, wanted_after);
+    const index before = std::min(d_length - after, most_before);
+    d_chosen.resize(d_cells.all().rows(), before + after);
+    d_chosen.leftCols(before) = d_cells.range(before_end - before, before_end);
+    if (after > 0)
+        d_chosen.rightCols(after) = d_cells.range(after_begin, after_begin + after);
+    return { outcome::refit, cell + d_interval };
+}
+
+template class training_window<double>;
+template class training_window<core::complex>;
+
+} // namespace gr::clutter

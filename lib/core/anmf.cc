@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/core/anmf.h>
+
+#include "core/anmf_law.h"
+#include "core/require.h"
+#include "core/tyler_estimator.h"
+
+#include <vector>
+
+namespace gr::clutter::core {
+
+namespace {
+
+// The range over which the thresholds have been measured.
+constexpr index least_calibrated_snapshots = 8;
+constexpr double least_calibrated_pfa = 1e-4;
+
+//! Values of cells and statistics that are worked on at once, to stay in the cache.
+constexpr index batch_values = 2048;
+
+//! Steering vectors that share one estimate: all of them, or one under max_pd.
+struct filter_group {
+    index first = 0;
+    planar_matrix steering;
+    scatter_inverse inverse;
+    scatter_inverse::filter_bank bank;
+    planar_matrix reciprocal_gains;
+    anmf_law law;
+};
+
+} // namespace
+
+template <class T>
+struct anmf<T>::workspace {
+    anmf_options options;
+    std::vector<filter_group> groups;
+    tyler_estimator estimator;
+    bool trained = false;
+    Eigen::ArrayXd thresholds;
+
+    planar_matrix cells;
+    planar_matrix distances;
+    planar_matrix outputs;
+    planar_matrix powers;
+
+    void update_thresholds();
+    status_flags test_batch(matrix_in<T> batch, matrix_out<double> statistics);
+};
+
+template <class T>
+anmf<T>::anmf(matrix_in<T> steering,
+              index training_snapshots,
+              const anmf_options& options)
+    : d_workspace(std::make_unique<workspace>())
+{
+    require_vectors<T>("steering", steering);
+    require_between("the length of the steering vectors", steering.rows(), 2,
+                    limits::dim);
+    require_window("the number of training snapshots", training_snapshots,
+                   steering.rows());
+    options.check(steering.rows(), training_snapshots);
+    require_pfa(options.pfa);
+
+    workspace& work = *d_workspace;
+    work.options = options;
+    work.thresholds.setOnes(steering.cols());
+    const bool one_each = options.shrinkage.kind() == shrinkage_setting::rule::max_pd;
+    const index size = one_each ? 1 : steering.cols();
+    for (index first = 0; first < steering.cols(); first += size) {
+        filter_group& group = work.groups.emplace_back();
+        group.first = first;
+        load(matrix<T>(steering.middleCols(first, size).colwise().normalized()),
+             group.steering);
+    }
+}
+
+template <class T>
+anmf<T>::anmf(anmf&&) noexcept = default;
+template <class T>
+anmf<T>& anmf<T>::operator=(anmf&&) noexcept = default;
+template <class T>
+anmf<T>::~anmf() = default;
+
+template <class T>
+fit_summary anmf<T>::train(matrix_in<T> training)
+{
+    workspace& work = *d_workspace;
+    work.estimator.template load<T>(training);
+    const training_set& data = work.estimator.data();
+    fit_summary total{ data.status(), 0, 0, data.rank(), data.count() };
+    work.trained = data.count() >= 2 && (data.dim() >= 2 || data.is_noise_free());
+    if (!work.trained) {
+        total.status |= status::no_estimate;
+        total.shrinkage = 1;
+        forget();
+        return total;
+    }
+
+    for (filter_group& group : work.groups) {
+        const fit_summary summary = work.estimator.fit(work.options, group.steering);
+        total.status |= summary.status;
+        total.iterations += summary.iterations;
+        total.shrinkage += summary.shrinkage / double(work.groups.size());
+        group.inverse.assign(work.estimator.solver());
+        group.inverse.design(group.steering, group.bank);
+        const auto gains = values(group.bank.gains);
+        resized(group.reciprocal_gains, gains.size()) =
+            (gains > 0).select(gains.inverse(), 0);
+        group.law.fit(work.estimator.solver(), group.bank);
+    }
+    work.update_thresholds();
+    if (data.count() < least_calibrated_snapshots ||
+        work.options.pfa < least_calibrated_pfa)
+        total.status |= status::uncalibrated;
+    return total;
+}
+
+template <class T>
+void anmf<T>::forget()
+{
+    d_workspace->trained = false;
+    d_workspace->thresholds.setOnes();
+}
+
+template <class T>
+void anmf<T>::workspace::update_thresholds()
+{
+    for (const filter_group& group : groups) {
+        const auto odds = group.law.scales * group.law.quantile(options.pfa);
+        // A steering vector that no training snapshot has any part of cannot be judged.
+        thresholds.segment(group.first, odds.size()) =
+            (odds > 0).select(1 / (1 + odds.inverse()), 1);
+    }
+}
+
+template <class T>
+status_flags anmf<T>::workspace::test_batch(matrix_in<T> batch,
+                                            matrix_out<double> statistics)
+{
+    status_flags flags = status::ok;
+    load(batch, cells);
+    for (filter_group& group : groups) {
+        group.inverse.distances(cells, distances);
+        simd::multiply_adjoint(cells, group.bank.filters, outputs);
+        simd::scaled_powers(outputs, group.reciprocal_gains, powers);
+        for (index cell = 0; cell < batch.cols(); ++cell) {
+            auto result =
+                statistics.col(cell).segment(group.first, powers.cols()).array();
+            const double distance = distances.re()[cell];
+            if (is_usable(distance)) {
+                result = (values(powers, cell) * (1 / distance)).min(1);
+            } else {
+                result.setZero();
+                flags |= status::bad_cells;
+            }
+        }
+    }
+    return flags;
+}
+
+template <class T>
+status_flags anmf<T>::test(matrix_in<T> cells, matrix_out<double> statistics)
+{
+    if (!d_workspace->trained) {
+        statistics.setZero();
+        return status::no_estimate;
+    }
+    const index batch =
+        simd::max_lanes * std::max<index>(1, batch_values / simd::max_lanes /
+                                                 (cells.rows() + statistics.rows()));
+    status_flags flags = status::ok;
+    for (index first = 0; first < cells.cols(); first += batch) {
+        const index count = std::min(batch, cells.cols() - first);
+        flags |= d_workspace->test_batch(cells.middleCols(first, count),
+                                         statistics.middleCols(first, count));
+    }
+    return flags;
+}
+
+template <class T>
+const Eigen::ArrayXd& anmf<T>::thresholds() const
+{
+    return d_workspace->thresholds;
+}
+
+template <class T>
+void anmf<T>::set_pfa(double pfa)
+{
+    require_pfa(pfa);
+    d_workspace->options.pfa = pfa;
+    if (d_workspace->trained)
+        d_workspace->update_thresholds();
+}
+
+template class anmf<double>;
+template class anmf<complex>;
+
+} // namespace gr::clutter::core

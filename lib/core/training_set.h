@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "core/planar.h"
+#include "core/repeats.h"
+
+#include <gnuradio/clutter/core/status.h>
+
+#include <vector>
+
+namespace gr::clutter::core {
+
+/*!
+ * Training snapshots made fit for Tyler's estimator: usable, distinct, of unit length,
+ * and in working coordinates in which they have full rank.
+ *
+ * Working coordinates are the caller's unless is_reduced(). Dead and twin channels are
+ * then gone, and data without noise is expressed in its own span.
+ */
+class training_set
+{
+public:
+    template <class T>
+    void assign(matrix_in<T> snapshots);
+
+    //! dim() x count().
+    const planar_matrix& unit_snapshots() const { return d_unit; }
+    //! The squared length that each had.
+    const planar_matrix& energies() const { return d_energies; }
+    //! The upper triangle of x^H x if is_undersampled(), else of x x^H.
+    const planar_matrix& gram() const { return d_gram; }
+
+    index dim() const { return d_unit.rows(); }
+    index count() const { return d_unit.cols(); }
+    index rank() const { return std::min(dim(), count()); }
+    bool is_undersampled() const { return count() < dim(); }
+    //! Real numbers per sample: 1 also for real data held in a complex type.
+    int parts() const { return d_parts; }
+    status_flags status() const { return d_status; }
+
+    bool is_reduced() const { return (d_status & status::rank_deficient) != 0; }
+    //! Takes the caller's coordinates to working ones.
+    const planar_matrix& reduction() const { return d_reduction; }
+    //! Takes working coordinates back.
+    const planar_matrix& expansion() const { return d_expansion; }
+
+    //! Whether live channels span more than the data does, for lack of noise.
+    bool is_noise_free() const { return is_reduced() && d_complement.rows() > 0; }
+    //! Orthonormal rows that span the rest.
+    const planar_matrix& complement() const { return d_complement; }
+    //! The noise to assume there, as a share of the total power.
+    double noise_floor() const { return d_noise_floor; }
+
+private:
+    void normalise();
+    template <class T>
+    void remove_degeneracy();
+    template <class T>
+    void keep_own_span(const matrix<T>& unit, const Eigen::ArrayXd& energies);
+    template <class T>
+    void reload(const matrix<T>& unit, const Eigen::ArrayXd& energies);
+    bool form_gram();
+
+    planar_matrix d_unit;
+    planar_matrix d_energies;
+    planar_matrix d_gram;
+    planar_matrix d_reduction;
+    planar_matrix d_expansion;
+    planar_matrix d_complement;
+    double d_noise_floor = 0;
+    int d_parts = 1;
+    status_flags d_status = status::no_estimate;
+
+    repeat_finder d_repeats;
+    std::vector<index> d_channels;
+    std::vector<index> d_snapshots;
+    planar_matrix d_factors;
+    planar_matrix d_trial_factor;
+};
+
+} // namespace gr::clutter::core

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/io/sigmf.h>
+
+#include "io/files.h"
+
+#include <nlohmann/json.hpp>
+
+#include <ctime>
+#include <iomanip>
+
+namespace gr::clutter::io {
+
+namespace {
+
+namespace fs = std::filesystem;
+using json = nlohmann::json;
+
+constexpr std::uintmax_t most_metadata_bytes = 256 << 20;
+constexpr int most_nesting = 64;
+
+//! One JSON object of the metadata. Keys match in either letter case.
+class section
+{
+public:
+    section(const json& object, const fs::path& path, const char* name)
+        : d_object(object),
+          d_path(path)
+    {
+        if (!object.is_object())
+            reject(path, name, " must be a JSON object");
+    }
+
+    const json* find(const char* key) const
+    {
+        for (const auto& item : d_object.items()) {
+            if (boost::iequals(boost::trim_copy(item.key()), key) &&
+                !item.value().is_null())
+                return &item.value();
+        }
+        return nullptr;
+    }
+
+    std::optional<std::string> text(const char* key) const
+    {
+        const json* value = find(key);
+        if (value == nullptr)
+            return std::nullopt;
+        if (!value->is_string())
+            refuse(key, "text");
+        return boost::trim_copy(value->get<std::string>());
+    }
+
+    std::optional<double> number(const char* key) const
+    {
+        const json* value = find(key);
+        if (value == nullptr)
+            return std::nullopt;
+        if (!value->is_number())
+            refuse(key, "a number, without quotes");
+        return value->get<double>();
+    }
+
+    std::uint64_t count(const char* key, std::uint64_t least, std::uint64_t most) const
+    {
+        const double value = number(key).value_or(double(least));
+        if (value < double(least) || value > double(most) || value != std::floor(value))
+            refuse(key, "a whole number from " + std::to_string(least) + " to " +
+                            std::to_string(most));
+        return static_cast<std::uint64_t>(value);
+    }
+
+    [[noreturn]] void refuse(const char* key, const std::string& allowed) const
+    {
+        reject(d_path, key, " is ", find(key)->dump(-1, ' ', true).substr(0, 60),
+               ", but must be ", allowed);
+    }
+
+private:
+    const json& d_object;
+    const fs::path& d_path;
+};
+
+std::optional<core::timestamp> time_of(const section& capture)
+{
+    const auto text = capture.text("core:datetime");
+    if (!text || text->empty())
+        return std::nullopt;
+    std::istringstream fields(boost::to_upper_copy(*text));
+    fields.imbue(std::locale::classic());
+    std::tm calendar{};
+    char separator = 0;
+    double seconds = -1;
+    fields >> std::get_time(&calendar, "%Y-%m-%d");
+    fields.get(separator) >> std::get_time(&calendar, "%H:%M:") >> seconds;
+    const bool complete = fields && (separator == 'T' || separator == ' ');
+    std::string zone;
+    fields >> zone;
+    if (!complete || seconds < 0 || seconds >= 61 || calendar.tm_year < 70 ||
+        !(zone.empty() || zone == "Z" || zone == "+00:00"))
+        capture.refuse("core:datetime", "a time in UTC such as 2024-05-17T09:30:00.25Z");
+    return core::timestamp{ timegm(&calendar), 0 } + seconds;
+}
+
+std::vector<sigmf_capture> captures_of(const section& root, const fs::path& path)
+{
+    constexpr std::uint64_t most = 1ULL << 52U;
+    std::vector<sigmf_capture> captures;
+    const json* list = root.find("captures");
+    if (list != nullptr && !list->is_array())
+        root.refuse("captures", "a list");
+    for (const json& entry : list != nullptr ? *list : json::array()) {
+        const section capture(entry, path, "each capture");
+        captures.push_back({ capture.count("core:sample_start", 0, most),
+                             capture.count("core:header_bytes", 0, 1U << 30U),
+                             capture.number("core:frequency"), time_of(capture) });
+    }
+    std::stable_sort(captures.begin(), captures.end(), [](const auto& a, const auto& b) {
+        return a.first_sample < b.first_sample;
+    });
+    // Sample numbers count from core:offset, which places this file in a longer series.
+    const std::uint64_t offset =
+        section(*root.find("global"), path, "global").count("core:offset", 0, most);
+    if (!captures.empty() && captures.front().first_sample >= offset) {
+        for (sigmf_capture& capture : captures)
+            capture.first_sample -= offset;
+    }
+    if (captures.empty() || captures.front().first_sample > 0)
+        captures.insert(captures.begin(), sigmf_capture{});
+    return captures;
+}
+
+json parse(const fs::path& path)
+{
+    if (fs::file_size(path) > most_metadata_bytes)
+        reject(path, "the metadata is larger than the limit of 256 MiB");
+    std::ifstream file(path);
+    if (!file)
+        reject(path, "cannot be opened");
+    const auto limit_depth = [&](int depth, json::parse_event_t, const json&) {
+        if (depth > most_nesting)
+            reject(path, "the metadata is nested too deeply");
+        return true;
+    };
+    try {
+        return json::parse(file, limit_depth, true, true);
+    } catch (const json::exception& error) {
+        // The parser's message goes on to quote the file, which may not be text.
+        const std::string cause = error.what();
+        const std::size_t start = cause.find("] ") + 2;
+        reject(path, "not JSON in UTF-8: ",
+               cause.substr(start, cause.find("; last read") - start));
+    }
+}
+
+} // namespace
+
+sigmf_metadata read_sigmf_metadata(const fs::path& path)
+{
+    const std::string extension = lower_extension(path);
+    if (extension == ".sigmf")
+        reject(path, "this is a SigMF archive; unpack it with tar first");
+    const bool has_extension = extension == ".sigmf-meta" || extension == ".sigmf-data";
+    const std::string stem =
+        (has_extension ? fs::path(path).replace_extension() : path).string();
+    const auto meta_path = find_file(stem + ".sigmf-meta");
+    if (!meta_path)
+        reject(stem + ".sigmf-meta", "no such file");
+
+    const json document = parse(*meta_path);
+    const section root(document, *meta_path, "the metadata");
+    if (root.find("global") == nullptr)
+        reject(*meta_path, "the metadata has no section \"global\"");
+    const section global(*root.find("global"), *meta_path, "global");
+
+    sigmf_metadata metadata;
+    metadata.datatype = boost::to_lower_copy(global.text("core:datatype").value_or(""));
+    if (metadata.datatype.empty())
+        reject(*meta_path, "the metadata has no core:datatype");
+    metadata.description = global.text("core:description").value_or("");
+    metadata.channels =
+        static_cast<core::index>(global.count("core:num_channels", 1, core::limits::dim));
+    metadata.sample_rate = global.number("core:sample_rate");
+    if (metadata.sample_rate && !(*metadata.sample_rate > 0))
+        global.refuse("core:sample_rate", "above 0");
+    metadata.trailing_bytes = global.count("core:trailing_bytes", 0, 1ULL << 52U);
+    metadata.captures = captures_of(root, *meta_path);
+
+    const auto dataset = global.text("core:dataset");
+    const fs::path wanted = dataset
+                                ? meta_path->parent_path() / fs::path(*dataset).filename()
+                                : fs::path(stem + ".sigmf-data");
+    const auto data_path = find_file(wanted);
+    if (!data_path)
+        reject(wanted, "no such file; it should hold the samples");
+    metadata.data_path = *data_path;
+    return metadata;
+}
+
+} // namespace gr::clutter::io

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/io/sigmf.h>
+
+#include "io/files.h"
+#include "io/sample_formats.h"
+
+#include <map>
+
+namespace gr::clutter::io {
+
+namespace {
+
+struct sample_format {
+    std::size_t bytes;
+    sigmf_reader::decoder decode;
+};
+
+template <class Stored>
+void add_format(const std::string& name, std::map<std::string, sample_format>& formats)
+{
+    formats[name + "_le"] = { sizeof(Stored), decode<Stored, byte_order::little> };
+    formats[name + "_be"] = { sizeof(Stored), decode<Stored, byte_order::big> };
+    if (sizeof(Stored) == 1)
+        formats[name] = formats[name + "_le"];
+}
+
+sample_format format_of(const sigmf_metadata& metadata)
+{
+    std::map<std::string, sample_format> formats;
+    add_format<float>("f32", formats);
+    add_format<double>("f64", formats);
+    add_format<std::int8_t>("i8", formats);
+    add_format<std::int16_t>("i16", formats);
+    add_format<std::int32_t>("i32", formats);
+    add_format<std::uint8_t>("u8", formats);
+    add_format<std::uint16_t>("u16", formats);
+    add_format<std::uint32_t>("u32", formats);
+    const std::string& name = metadata.datatype;
+    const auto found = formats.find(name.substr(1));
+    if ((name[0] != 'c' && name[0] != 'r') || found == formats.end())
+        reject(
+            metadata.data_path, "core:datatype is \"", name,
+            "\", but must be a SigMF format with its byte order, such as cf32_le or ri8");
+    return found->second;
+}
+
+} // namespace
+
+sigmf_reader::sigmf_reader(const std::filesystem::path& path)
+    : d_metadata(read_sigmf_metadata(path)),
+      d_file(d_metadata.data_path, std::ios::binary)
+{
+    const sample_format format = format_of(d_metadata);
+    if (!d_file)
+        reject(d_metadata.data_path, "cannot be opened");
+    d_decode = format.decode;
+    d_values_per_sample = d_metadata.channels * (is_complex() ? 2 : 1);
+    d_bytes_per_sample = d_values_per_sample * format.bytes;
+
+    // The captures are walked because a file that was cut short lacks later headers too.
+    std::uint64_t bytes = std::filesystem::file_size(d_metadata.data_path);
+    bytes -= std::min(bytes, d_metadata.trailing_bytes);
+    for (const sigmf_capture& capture : d_metadata.captures) {
+        if (capture.first_sample <= bytes / d_bytes_per_sample)
+            bytes -= std::min(bytes - capture.first_sample * d_bytes_per_sample,
+                              capture.header_bytes);
+    }
+    d_samples = bytes / d_bytes_per_sample;
+    d_partial_bytes = bytes % d_bytes_per_sample;
+}
+
+void sigmf_reader::read(std::uint64_t first, std::uint64_t count, float* values)
+{
+    const auto& captures = d_metadata.captures;
+    const std::uint64_t end = first + count;
+    std::uint64_t headers = 0;
+    for (auto capture = captures.begin(); capture != captures.end() && first < end;
+         ++capture) {
+        headers += capture->header_bytes;
+        const std::uint64_t stop = capture + 1 == captures.end()
+                                       ? end
+                                       : std::min(end, (capture + 1)->first_sample);
+        if (stop <= first)
+            continue;
+        d_bytes.resize((stop - first) * d_bytes_per_sample);
+        d_file.seekg(static_cast<std::streamoff>(headers + first * d_bytes_per_sample));
+        if (!d_file.read(reinterpret_cast<char*>(d_bytes.data()),
+                         static_cast<std::streamsize>(d_bytes.size())))
+            reject(d_metadata.data_path, "cannot be read at sample ", first);
+        d_decode(d_bytes.data(), (stop - first) * d_values_per_sample, values);
+        values += (stop - first) * d_values_per_sample;
+        first = stop;
+    }
+}
+
+} // namespace gr::clutter::io

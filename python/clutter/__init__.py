@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Finds weak signals in clutter and interference: GNU Radio blocks and NumPy functions.
+
+Snapshots, steering vectors and atoms are rows. A covariance is E[x x^H].
+"""
+from ._native import (
+    anmf_detector_c,
+    anmf_detector_f,
+    compressor_c,
+    compressor_f,
+    covariance_estimator_c,
+    covariance_estimator_f,
+    describe_sigmf,
+    detection_logger,
+    scene_source_c,
+    scene_source_f,
+    sigmf_source_c,
+    sigmf_source_f,
+    sparse_reconstructor_c,
+    sparse_reconstructor_f,
+    version,
+)
+from .functions import anmf, design_compression, estimate_covariance, reconstruct
+from .results import Covariance, Detections, Reconstruction, Status
+from .steering import doppler_bins, line_array, tones
+
+__version__: str = version
+
+__all__ = [
+    "Covariance",
+    "Detections",
+    "Reconstruction",
+    "Status",
+    "anmf",
+    "anmf_detector_c",
+    "anmf_detector_f",
+    "compressor_c",
+    "compressor_f",
+    "covariance_estimator_c",
+    "covariance_estimator_f",
+    "describe_sigmf",
+    "design_compression",
+    "detection_logger",
+    "doppler_bins",
+    "estimate_covariance",
+    "line_array",
+    "reconstruct",
+    "scene_source_c",
+    "scene_source_f",
+    "sigmf_source_c",
+    "sigmf_source_f",
+    "sparse_reconstructor_c",
+    "sparse_reconstructor_f",
+    "tones",
+]

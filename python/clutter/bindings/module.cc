@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "conversions.h"
+
+PYBIND11_MODULE(_native, module)
+{
+    using namespace gr::clutter;
+    // The blocks' base classes are registered there.
+    pybind11::module_::import("gnuradio.gr");
+
+    module.attr("version") = CLUTTER_VERSION;
+    module.attr("default_tolerance") = core::tyler_options().tolerance;
+    python::bind_functions(module);
+    python::bind_blocks(module);
+    python::bind_sources_and_sinks(module);
+}

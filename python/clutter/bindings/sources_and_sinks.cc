@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "conversions.h"
+
+#include <gnuradio/clutter/detection_logger.h>
+#include <gnuradio/clutter/io/sigmf.h>
+#include <gnuradio/clutter/scene_source.h>
+#include <gnuradio/clutter/sigmf_source.h>
+
+namespace gr::clutter::python {
+
+namespace {
+
+using py::handle;
+
+template <class Block>
+using source_class =
+    py::class_<Block, gr::sync_block, gr::block, gr::basic_block, std::shared_ptr<Block>>;
+
+template <class Sample>
+void bind_scene_source(py::module_& module, const char* name)
+{
+    using block = scene_source<Sample>;
+    const core::scene_options usual;
+    source_class<block>(
+        module, name,
+        R"(An endless, seeded stream of targets, spiky clutter, jammers and unit noise.
+
+A frequency is in cycles from one value of a snapshot to the next, as in tones(). Powers are
+in dB over the noise. Each target is on for target_length snapshots in every target_period.
+clutter_shape is that of the clutter's Gamma texture: small is spiky, and 0 is Gaussian.)")
+        .def(
+            py::init([](handle dim, handle target_frequencies, handle target_db,
+                        handle target_period, handle target_length, double clutter_db,
+                        double clutter_frequency, double clutter_correlation,
+                        double clutter_shape, handle jammer_frequencies, handle jammer_db,
+                        handle seed, bool streams, double snapshot_rate) {
+                return block::make(to_count("dim", dim),
+                                   { to_numbers("target_frequencies", target_frequencies),
+                                     to_numbers("target_db", target_db),
+                                     to_count("target_period", target_period),
+                                     to_count("target_length", target_length), clutter_db,
+                                     clutter_frequency, clutter_correlation,
+                                     clutter_shape,
+                                     to_numbers("jammer_frequencies", jammer_frequencies),
+                                     to_numbers("jammer_db", jammer_db),
+                                     static_cast<std::uint64_t>(to_count("seed", seed)) },
+                                   streams, snapshot_rate);
+            }),
+            "dim"_a, "target_frequencies"_a = usual.target_frequencies,
+            "target_db"_a = usual.target_db, "target_period"_a = usual.target_period,
+            "target_length"_a = usual.target_length, "clutter_db"_a = usual.clutter_db,
+            "clutter_frequency"_a = usual.clutter_frequency,
+            "clutter_correlation"_a = usual.clutter_correlation,
+            "clutter_shape"_a = usual.clutter_shape,
+            "jammer_frequencies"_a = usual.jammer_frequencies,
+            "jammer_db"_a = usual.jammer_db, "seed"_a = usual.seed, "streams"_a = false,
+            "snapshot_rate"_a = 0)
+        .def("is_present", &block::is_present, "target"_a, "snapshot"_a,
+             "Whether that target is on in that snapshot.");
+}
+
+template <class Sample>
+void bind_sigmf_source(py::module_& module, const char* name)
+{
+    using block = sigmf_source<Sample>;
+    source_class<block>(
+        module, name, R"(Plays a SigMF recording of any number of channels, with its tags.
+
+A snapshot is one sample of every channel, or of the one named by channel; with pulses
+above 1 it is that many such samples in a row.)")
+        .def(py::init([](handle path, bool streams, bool repeat, handle pulses,
+                         handle channel) {
+                 return block::make(to_path(path),
+                                    { streams, repeat, to_count("pulses", pulses),
+                                      to_optional_count("channel", channel) });
+             }),
+             "path"_a, "streams"_a = false, "repeat"_a = false, "pulses"_a = 1,
+             "channel"_a = py::none())
+        .def("error", &block::error, "Why the stream ended early, if it did.");
+}
+
+py::dict describe_sigmf(handle path)
+{
+    const io::sigmf_reader reader(to_path(path));
+    const io::sigmf_metadata& metadata = reader.metadata();
+    return py::dict(
+        "samples"_a = reader.samples(), "channels"_a = metadata.channels,
+        "datatype"_a = metadata.datatype, "sample_rate"_a = metadata.sample_rate,
+        "frequency"_a = metadata.captures.front().frequency,
+        "captures"_a = metadata.captures.size(), "description"_a = metadata.description,
+        "partial_bytes"_a = reader.partial_bytes());
+}
+
+} // namespace
+
+void bind_sources_and_sinks(py::module_& module)
+{
+    bind_scene_source<gr_complex>(module, "scene_source_c");
+    bind_scene_source<float>(module, "scene_source_f");
+    bind_sigmf_source<gr_complex>(module, "sigmf_source_c");
+    bind_sigmf_source<float>(module, "sigmf_source_f");
+    module.def("describe_sigmf", describe_sigmf, "path"_a,
+               "The sizes and metadata of a SigMF recording.");
+
+    py::class_<detection_logger, gr::block, gr::basic_block, detection_logger::sptr>(
+        module, "detection_logger",
+        R"(Writes each message on the port "detections" as a line of a file.
+
+format is "csv", "jsonl", or "auto" to go by the file's extension.)")
+        .def(py::init([](handle path, const std::string& format, bool append) {
+                 return detection_logger::make(to_path(path), format, append);
+             }),
+             "path"_a, "format"_a = "auto", "append"_a = false)
+        .def("count", &detection_logger::count, "The detections written so far.")
+        .def("error", &detection_logger::error,
+             "Why a line could not be written, if one could not.");
+}
+
+} // namespace gr::clutter::python

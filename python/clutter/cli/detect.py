@@ -1,0 +1,180 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Find targets in a recording with the adaptive normalised matched filter."""
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import anmf_detector_c, anmf_detector_f, doppler_bins
+from ..results import Array
+from . import options, outputs, pictures
+from .flowgraph import Flowgraph, PeakSink, Table, check_samples
+from .pictures import Scale
+from .recordings import Recording, load_vectors
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+COLUMNS = ["index", "id", "statistic", "threshold"]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_recording(parser)
+    targets = parser.add_mutually_exclusive_group(required=True)
+    targets.add_argument("--steering", type=Path, metavar="FILE.npy", help="steering vectors as rows")
+    targets.add_argument(
+        "--pulses",
+        type=options.positive_count,
+        metavar="N",
+        help="cut one channel into snapshots of N pulses and test N Doppler bins",
+    )
+    parser.add_argument("--channel", type=options.count, metavar="C", help="the channel that --pulses cuts")
+    parser.add_argument(
+        "--prf",
+        type=float,
+        metavar="HZ",
+        help="the pulse rate, where the file does not give it (default: 1)",
+    )
+    parser.add_argument(
+        "--training",
+        type=options.positive_count,
+        metavar="K",
+        help="training snapshots (default: twice a snapshot's length, at least 32)",
+    )
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument(
+        "--guard",
+        type=options.count,
+        metavar="G",
+        help="train on both sides of each cell, leaving out G on each side",
+    )
+    source.add_argument("--train-on", type=Path, metavar="FILE", help="train on another recording")
+    options.add_pfa(parser)
+    parser.add_argument(
+        "--shrinkage",
+        type=options.number_or_name,
+        default="auto",
+        metavar="S",
+        help="auto, cwh, shape, shape_full, max_pd, or a number from 0 to 1",
+    )
+    options.add_out(parser)
+
+
+def open_recording(settings: argparse.Namespace) -> Recording:
+    if settings.channel is not None and not settings.pulses:
+        raise ValueError("--channel goes with --pulses")
+    if settings.prf is not None and not 0 < settings.prf < np.inf:
+        raise ValueError(f"--prf is {settings.prf}, but must be above 0")
+    recording = Recording.open(settings.file, settings.pulses or 1, settings.channel)
+    if settings.pulses and recording.dim != settings.pulses:
+        raise ValueError(
+            f"{recording.path}: has {recording.facts['channels']} channels;"
+            " choose the one that --pulses cuts with --channel"
+        )
+    return recording
+
+
+def training_plan(settings: argparse.Namespace, cells: Recording, other: Recording | None) -> dict[str, Any]:
+    """The detector's keywords for where, and how long, it trains."""
+    usual = max(32, 2 * cells.dim)
+    plan: dict[str, Any] = {}
+    if other:
+        if other.path.resolve().with_suffix("") == cells.path.resolve().with_suffix(""):
+            raise ValueError("--train-on names FILE itself, but a cell must not train its own test")
+        most = other.snapshots
+        # A recording of the same length is taken to run alongside, and is followed.
+        usual = min(most, usual if most == cells.snapshots else 32 * cells.dim)
+        plan = {"training_mode": "stream", "training_lead": settings.training or usual}
+    elif settings.guard is not None:
+        most = cells.snapshots - 2 * settings.guard - 1
+        usual = min(most, usual)
+        plan = {"training_mode": "both_sides", "guard": settings.guard}
+    else:
+        most = cells.snapshots - 1
+        usual = min(cells.snapshots // 2, usual)
+    length = settings.training or usual
+    if not 2 <= length <= most:
+        raise ValueError(
+            f"--training is {length}, but must be at least 2, and"
+            f" {(other or cells).path} has {max(most, 0)} snapshots to train on"
+        )
+    return {"num_training": length, **plan}
+
+
+def run(settings: argparse.Namespace) -> None:
+    cells = open_recording(settings)
+    other = cells.open_alike(settings.train_on) if settings.train_on else None
+    steering = doppler_bins(cells.dim) if settings.pulses else load_vectors(settings.steering, cells.dim)
+    is_complex = np.iscomplexobj(steering) or cells.is_complex or bool(other and other.is_complex)
+    plan = training_plan(settings, cells, other)
+    detector = (anmf_detector_c if is_complex else anmf_detector_f)(
+        steering, pfa=settings.pfa, shrinkage=settings.shrinkage, **plan
+    )
+    outputs.prepare_folder(settings.out)
+
+    statistics, thresholds = (PeakSink(len(steering), cells.snapshots) for _ in range(2))
+    graph = Flowgraph()
+    graph.chain(cells.source(is_complex), detector, statistics)
+    graph.chain((detector, 1), thresholds)
+    if other:
+        graph.chain(other.source(is_complex), (detector, 1))
+    table = outputs.strongest_first(graph.collect_detections(detector, cells.snapshots, COLUMNS), "statistic")
+    notes = check_samples(detector, cells.snapshots, cells.path)
+
+    rate = settings.prf or cells.sample_rate
+    across = Scale("snapshot", cells.snapshots)
+    up = Scale("steering vector", len(steering))
+    if settings.pulses:
+        table["doppler_hz"] = np.fft.fftfreq(cells.dim, 1 / (rate or 1))[table["id"]]
+        step = (rate or 1) / cells.dim
+        up = Scale("Doppler (Hz)" if rate else "Doppler (cycles per pulse)", cells.dim, -(cells.dim // 2) * step, step)
+        if rate:
+            across = Scale("time (s)", cells.snapshots, 0, cells.dim / rate)
+        else:
+            notes.append("Note: the file gives no pulse rate, so doppler_hz is in cycles per pulse; see --prf.")
+
+    tested = cells.snapshots - (0 if "training_mode" in plan else plan["num_training"])
+    chance = settings.pfa * tested
+    title = f"{cells.path.name}: {len(table['id'])} detections at Pfa {settings.pfa:g}"
+    picture = draw(title, table, statistics.peaks, thresholds.peaks, across, up, chance)
+    summary = [
+        f"{tested} snapshots against {len(steering)} steering vectors, trained on {plan['num_training']}:"
+        f" {len(table['id'])} detections; chance alone would give {chance * len(steering):.3g}."
+    ]
+    if len(table["id"]):
+        summary.append("Strongest: " + ", ".join(f"{name} {describe(values[0])}" for name, values in table.items()) + ".")
+    outputs.write_results(settings.out, table, picture, summary + notes)
+
+
+def describe(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def draw(
+    title: str, table: Table, statistics: Array, thresholds: Array, across: Scale, up: Scale, chance: float
+) -> "Figure":
+    if up.size == 1:
+        figure = pictures.new_figure(title, height=4.5)
+        axes = figure.subplots()
+        positions = across.at(np.linspace(0, across.size - 1, len(statistics)))
+        axes.plot(positions, statistics[:, 0], linewidth=1, label="statistic")
+        in_force = np.where(thresholds[:, 0] < 1, thresholds[:, 0], np.nan)
+        axes.plot(positions, in_force, color="0.4", linewidth=1, label="threshold")
+        pictures.mark(axes, across.at(table["index"]), table["statistic"])
+        across.apply(axes.xaxis)
+        axes.set(ylabel="ANMF statistic", ylim=(0, None))
+    else:
+        figure = pictures.new_figure(title)
+        axes, side = figure.subplots(1, 2, sharey=True, width_ratios=(6, 1))
+        shift = up.size // 2 if "doppler_hz" in table else 0
+        rows = (table["id"] + shift) % up.size
+        pictures.draw_map(axes, np.roll(statistics, shift, axis=1), across, up, "ANMF statistic", cmap="Greys", vmin=0)
+        pictures.mark(axes, across.at(table["index"]), up.at(rows))
+        edges = up.at(np.arange(up.size + 1) - 0.5)
+        side.stairs(np.bincount(rows, minlength=up.size), edges, orientation="horizontal", fill=True, color=pictures.MARK)
+        side.axvline(chance, color="k", linestyle="--", linewidth=1, label="by chance")
+        side.set(xlabel="detections", ylim=up.edges)
+        pictures.legend_above(side)
+    pictures.legend_above(axes)
+    return figure

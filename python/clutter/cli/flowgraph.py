@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs a job's flowgraph, and gathers what it found."""
+import sys
+import tempfile
+import threading
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gnuradio import gr
+from tqdm import tqdm
+
+from .. import Status, detection_logger
+from ..results import Array
+
+Table = dict[str, Array]
+
+WHOLE_NUMBERS = ("index", "id", "frame")
+EXPLANATIONS = {
+    Status.REPEATED_SNAPSHOTS: "some training snapshots repeat others and were left out",
+    Status.RANK_DEFICIENT: "there are dead or identical channels, or there is no noise",
+    Status.NO_ESTIMATE: "part of the recording had too few usable snapshots to be tested",
+    Status.NOT_CONVERGED: "some fits stopped short of the tolerance",
+    Status.SHRINKAGE_RAISED: "some fits needed more shrinkage than was asked for",
+    Status.UNCALIBRATED: "the false-alarm rate is verified only from 1e-4 up, with 8 or more training snapshots",
+}
+
+
+class PeakSink(gr.sync_block):
+    """Shrinks a stream of float vectors to a picture's width, keeping the peaks."""
+
+    def __init__(self, length: int, snapshots: int, width: int = 1000) -> None:
+        super().__init__("peak_sink", [(np.float32, (length,))], None)
+        self.step = -(-snapshots // width)
+        self.peaks = np.zeros((-(-snapshots // self.step), length), np.float32)
+
+    def work(self, inputs: list[Array], _outputs: list[Array]) -> int:
+        items = inputs[0].reshape(len(inputs[0]), -1)
+        rows = (self.nitems_read(0) + np.arange(len(items))) // self.step
+        starts = np.flatnonzero(np.diff(rows, prepend=-1))
+        seen = self.peaks[rows[0] : rows[-1] + 1]
+        np.maximum(seen, np.maximum.reduceat(items, starts), out=seen)
+        return len(items)
+
+
+class Flowgraph(gr.top_block):
+    def __init__(self) -> None:
+        # Notes on buffer alignment are of no use to the command's users.
+        gr.logging().set_default_level(gr.log_levels.off)
+        # Debian's settings make every flowgraph open a control port to the network.
+        gr.prefs().set_bool("ControlPort", "on", False)
+        super().__init__("gr_clutter")
+        self.members: list[Any] = []
+
+    def chain(self, *blocks: Any) -> None:
+        """Connect the blocks, and keep them alive: a Python block hangs otherwise."""
+        self.members += [block[0] if isinstance(block, tuple) else block for block in blocks]
+        self.connect(*blocks)
+
+    def run_to_end(self, watched: Any, snapshots: int) -> None:
+        """Show how many of `snapshots` the block `watched` has taken, and raise errors."""
+        waiter = threading.Thread(target=self.wait, daemon=True)
+        interval = 0.2 if sys.stderr.isatty() else 2.0
+        self.start()
+        waiter.start()
+        try:
+            with tqdm(
+                total=snapshots, unit=" snapshots", unit_scale=True, delay=1, mininterval=interval, leave=False
+            ) as progress:
+                while waiter.is_alive():
+                    progress.update(watched.nitems_read(0) - progress.n)
+                    waiter.join(0.1)
+        finally:
+            self.stop()
+            waiter.join()
+        for block in self.members:
+            if hasattr(block, "error") and block.error():
+                raise RuntimeError(block.error())
+
+    def collect_detections(self, detector: Any, snapshots: int, columns: list[str]) -> Table:
+        """Run, and return those columns of the detections, with rx_time if there is one."""
+        with tempfile.TemporaryDirectory(prefix="gr_clutter_") as folder:
+            log = Path(folder, "detections.csv")
+            logger = detection_logger(log)
+            self.members.append(logger)
+            self.msg_connect(detector, "detections", logger, "detections")
+            self.run_to_end(detector, snapshots)
+            return read_log(log, columns)
+
+
+def read_log(path: Path, columns: list[str]) -> Table:
+    types = [(name, int if name in WHOLE_NUMBERS else float) for name in columns]
+    with path.open() as log, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*no data")
+        header = log.readline().split(",")
+        rows = np.loadtxt(
+            log,
+            dtype=[*types, ("rx_time", "U32")],
+            delimiter=",",
+            usecols=[header.index(name) for name in [*columns, "rx_time"]],
+            ndmin=1,
+        )
+    timed = ["rx_time"] if (rows["rx_time"] != "").any() else []
+    return {name: rows[name] for name in columns + timed}
+
+
+def check_samples(block: Any, snapshots: int, path: Path) -> list[str]:
+    """Notes on what was wrong with a block's input. Raises if none of it was usable."""
+    bad = block.bad_snapshots()
+    if bad == snapshots:
+        raise ValueError(f"{path}: every snapshot is zero or not finite")
+    notes = [f"{bad} of {snapshots} snapshots were zero or not finite"] if bad else []
+    notes += [text for flag, text in EXPLANATIONS.items() if block.status() & flag]
+    return [f"Note: {note}." for note in notes]

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Writes a job's table and picture, so that a failure never leaves half a result."""
+import csv
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .flowgraph import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def prepare_folder(folder: Path) -> None:
+    """Fail before the work, not after it, if the results cannot be written."""
+    if folder.exists() and not folder.is_dir():
+        raise ValueError(f"{folder}: --out must be a folder, but this is a file")
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+
+
+def strongest_first(table: Table, column: str) -> Table:
+    order = np.argsort(-table[column], kind="stable")
+    return {name: values[order] for name, values in table.items()}
+
+
+def write_results(folder: Path, table: Table, picture: "Figure", summary: list[str]) -> None:
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".unfinished_") as staging:
+        with open(Path(staging, "detections.csv"), "w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file, lineterminator="\n")
+            writer.writerow(table)
+            writer.writerows(
+                zip(*(map("{:.9g}".format, values) if values.dtype.kind == "f" else values for values in table.values()))
+            )
+        picture.savefig(Path(staging, "overview.png"), dpi=110)
+        for result in Path(staging).iterdir():
+            result.replace(folder / result.name)
+    print(*summary, f"Wrote {folder / 'overview.png'} and {folder / 'detections.csv'}.", sep="\n")

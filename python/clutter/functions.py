@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The algorithms on NumPy arrays.
+
+They take 32- and 64-bit arrays of any strides, work in 64 bits, release the GIL and keep
+no state. Real input selects the real formulas. A bad setting raises ValueError; bad
+samples never raise, and show in the result's status.
+"""
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from .results import Array, Covariance, Detections, Reconstruction, Status
+
+DEFAULT_TOLERANCE: float = _native.default_tolerance
+
+
+def estimate_covariance(
+    snapshots: ArrayLike,
+    shrinkage: str | float = "auto",
+    estimator: str = "tyler",
+    steering: ArrayLike | None = None,
+    tolerance: float = DEFAULT_TOLERANCE,
+    threads: int | None = None,
+) -> Covariance:
+    """Estimate E[x x^H], robustly by default, for any number of snapshots.
+
+    Args:
+        snapshots: (K, N), or a batch (B, K, N).
+        shrinkage: "auto" (leave-one-out likelihood), "cwh", "shape", "shape_full",
+            "max_pd", or a number from 0 (plain Tyler, needs K > N) to 1 (the identity).
+        estimator: "tyler", scaled to agree with the sample covariance on Gaussian data,
+            or "sample", which is shrunk only by a number.
+        steering: (N,), the vector that "max_pd" fits the estimate to.
+        tolerance: the relative residual at which a fit stops.
+        threads: for a batch; by default as many as pay. Results do not depend on it.
+    """
+    fields = _native.estimate_covariance(
+        snapshots, shrinkage, estimator, steering, tolerance, threads
+    )
+    if np.ndim(snapshots) == 3:
+        return Covariance(*fields)
+    matrix, used, iterations, status, rank = fields
+    return Covariance(
+        matrix[0], used.item(), iterations.item(), Status(status.item()), rank.item()
+    )
+
+
+def anmf(
+    cells: ArrayLike,
+    steering: ArrayLike,
+    training: ArrayLike,
+    pfa: float = 1e-3,
+    shrinkage: str | float = "auto",
+    tolerance: float = DEFAULT_TOLERANCE,
+) -> Detections:
+    """Test cells for targets with the adaptive normalised matched filter.
+
+    Args:
+        cells: (T, N), the snapshots under test.
+        steering: (M, N), what each possible target looks like.
+        training: (K, N), snapshots without targets, in the order of their arrival.
+        pfa: the probability of a false alarm for one cell against one steering vector.
+        shrinkage, tolerance: as in estimate_covariance.
+    """
+    statistic, threshold, status, used, rank = _native.anmf(
+        cells, steering, training, pfa, shrinkage, tolerance
+    )
+    return Detections(
+        statistic, threshold, statistic > threshold, Status(status), used, rank
+    )
+
+
+def design_compression(
+    dictionary: ArrayLike,
+    background: ArrayLike | None,
+    dim_out: int,
+    prior: ArrayLike | None = None,
+    noise_after: float | None = None,
+    energy: float | None = None,
+) -> Array:
+    """Design the (dim_out, N) matrix A; compressed snapshots are x @ A.T.
+
+    Args:
+        dictionary: (M, N), the atoms to keep.
+        background: (N, N), the covariance of interference and noise; None for white.
+        dim_out: the length of a compressed snapshot.
+        prior: (M,), the power expected of each atom, for Pazos et al.'s optimum.
+            Without it, the atom that loses most SINR is made to lose least.
+        noise_after: the power of noise that is added after the matrix. It selects the
+            paper's water-filling, whose unused rows are zero. Otherwise the rows are
+            orthonormal.
+        energy: water-filling's budget for the sum of |A|^2; dim_out by default.
+    """
+    matrix: Array = _native.design_compression(
+        dictionary, background, dim_out, prior, noise_after, energy
+    )
+    return matrix
+
+
+def reconstruct(
+    snapshots: ArrayLike,
+    dictionary: ArrayLike,
+    interference: ArrayLike | None = None,
+    pfa: float | None = 1e-3,
+    method: str = "search",
+    threads: int | None = None,
+) -> Reconstruction:
+    """Find the few atoms that explain the snapshots, and their amplitudes.
+
+    Args:
+        snapshots: (D, N) in the order of their arrival, or a batch (B, D, N).
+        dictionary: (M, N), the atoms.
+        interference: (J, Q, N), Q vectors for each of J interferers, whose
+            amplitudes share one unknown Q x Q covariance.
+        pfa: the probability of a false alarm for one atom.
+        method: "search", or "em" for Pazos et al.'s algorithm, which with pfa=None
+            never prunes.
+        threads: as in estimate_covariance.
+    """
+    fields = _native.reconstruct(snapshots, dictionary, interference, pfa, method, threads)
+    if np.ndim(snapshots) == 3:
+        return Reconstruction(*fields)
+    support, powers, amplitudes, background, status, positions, rank, worth, costs = (
+        field[0] for field in fields
+    )
+    return Reconstruction(
+        support,
+        powers,
+        amplitudes,
+        background,
+        Status(int(status)),
+        positions,
+        int(rank),
+        float(worth),
+        costs,
+    )

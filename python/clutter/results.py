@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the functions return. For a batch, each field has one entry per problem."""
+import enum
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Status(enum.IntFlag):
+    """What was wrong with the samples; 0 when all is well."""
+
+    OK = 0
+    #: Snapshots that were zero or not finite were left out.
+    DROPPED_SNAPSHOTS = 1
+    #: Snapshots that repeat another, up to a factor, were left out.
+    REPEATED_SNAPSHOTS = 2
+    #: Dead or twin channels, or data without noise. See the reported rank.
+    RANK_DEFICIENT = 4
+    #: Too few usable snapshots: the output is zero and nothing is detected.
+    NO_ESTIMATE = 8
+    #: The fit stopped short of the tolerance.
+    NOT_CONVERGED = 16
+    #: No estimate exists at the shrinkage asked for, so a larger one was used.
+    SHRINKAGE_RAISED = 32
+    #: The false-alarm rate is outside the range in which it has been verified.
+    UNCALIBRATED = 64
+    #: Cells under test were zero or not finite, and got an output of 0.
+    BAD_CELLS = 128
+
+
+@dataclass(frozen=True)
+class Covariance:
+    #: (N, N).
+    matrix: Array
+    #: The value used.
+    shrinkage: float | Array
+    #: Factorisations, those of the shrinkage rule included.
+    iterations: int | Array
+    status: Status | Array
+    #: Dimensions that the snapshots span.
+    rank: int | Array
+
+
+@dataclass(frozen=True)
+class Detections:
+    #: (T, M), from 0 to 1.
+    statistic: Array
+    #: (M,).
+    threshold: Array
+    #: (T, M): statistic > threshold.
+    detected: Array
+    status: Status
+    #: The value used; under max_pd, the mean over the steering vectors.
+    shrinkage: float
+    #: Dimensions that the training snapshots span.
+    rank: int
+
+
+@dataclass(frozen=True)
+class Reconstruction:
+    #: The sorted indices of the atoms found, one for each source.
+    support: Array | list[Array]
+    #: (M,): the power of each atom's amplitude.
+    powers: Array
+    #: (D, M): not shrunk towards zero, and zero off the support.
+    amplitudes: Array
+    #: (N, N): the covariance of interference plus noise.
+    background: Array
+    status: Status | Array
+    #: Like support, but fractional for a source that lies between two atoms.
+    positions: Array | list[Array]
+    #: Channels that were used.
+    rank: int | Array
+    #: The number of independent snapshots that the frame is worth.
+    effective_snapshots: float | Array
+    #: For method="em", the cost after each iteration, up to a constant.
+    costs: Array | list[Array]
