@@ -1,0 +1,198 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+id: clutter_anmf_detector
+label: ANMF Detector
+category: '[Clutter]'
+flags: [python]
+
+parameters:
+- id: type
+  label: Type
+  dtype: enum
+  default: complex
+  options: [complex, float]
+  option_labels: [Complex, Float]
+  option_attributes:
+    fcn: [c, f]
+  hide: part
+- id: steering
+  label: Steering Vectors
+  dtype: raw
+  default: 'clutter.doppler_bins(16)'
+- id: num_training
+  label: Training Snapshots
+  dtype: real
+  default: '64'
+- id: pfa
+  label: Pfa
+  dtype: real
+  default: '1e-3'
+# A string, so that a rule needs no quotes. GRC then quotes numbers and numeric variables
+# too, which the templates undo.
+- id: shrinkage
+  label: Shrinkage
+  dtype: string
+  default: 'auto'
+  options: [auto, cwh, shape, shape_full, max_pd]
+- id: training_mode
+  label: Training
+  dtype: enum
+  default: 'sliding'
+  options: [sliding, both_sides, hold, stream]
+  option_labels: [Sliding, Both sides, Hold, Stream]
+- id: guard
+  label: Guard
+  dtype: real
+  default: '0'
+  hide: ${ 'none' if guard else 'part' }
+- id: training_lead
+  label: Training Lead
+  dtype: real
+  default: '0'
+  hide: ${ 'part' if training_mode == 'stream' or training_lead else 'all' }
+- id: streams
+  label: Parallel Streams
+  dtype: bool
+  default: 'False'
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  hide: part
+- id: calibrate
+  label: Calibrate
+  category: Advanced
+  dtype: bool
+  default: 'True'
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  hide: part
+- id: refit_interval
+  label: Refit Interval
+  category: Advanced
+  dtype: real
+  default: '0'
+  hide: part
+- id: tolerance
+  label: Tolerance
+  category: Advanced
+  dtype: real
+  default: '1e-3'
+  hide: part
+- id: snapshot_rate
+  label: Snapshot Rate
+  category: Advanced
+  dtype: real
+  default: '0'
+  hide: part
+
+inputs:
+- label: in
+  domain: stream
+  dtype: ${ type }
+  vlen: ${ 1 if streams else len(steering[0] if hasattr(steering[0], '__len__') else steering) }
+  multiplicity: ${ len(steering[0] if hasattr(steering[0], '__len__') else steering) if streams else 1 }
+- label: train
+  domain: stream
+  dtype: ${ type }
+  vlen: ${ 1 if streams else len(steering[0] if hasattr(steering[0], '__len__') else steering) }
+  multiplicity: ${ len(steering[0] if hasattr(steering[0], '__len__') else steering) if streams and training_mode == 'stream' else 1 }
+  hide: ${ training_mode != 'stream' }
+- id: reset
+  domain: message
+  optional: true
+
+outputs:
+- label: statistic
+  domain: stream
+  dtype: float
+  vlen: ${ len(steering) if hasattr(steering[0], '__len__') else 1 }
+- label: threshold
+  domain: stream
+  dtype: float
+  vlen: ${ len(steering) if hasattr(steering[0], '__len__') else 1 }
+  optional: true
+- id: detections
+  domain: message
+  optional: true
+
+asserts:
+- "${ np.ndim(steering) in (1, 2) and np.size(steering) > 0  # one vector to a row }"
+- "${ type == 'complex' or np.isrealobj(steering)  # see clutter.tones(..., real=True) }"
+- "${ num_training % 1 == 0 and num_training >= 1  # a whole number }"
+- ${ 0 < pfa < 1 }
+- ${ shrinkage != '' }
+- "${ guard % 1 == 0 and guard >= 0  # a whole number }"
+- "${ training_lead % 1 == 0 and training_lead >= 0  # a whole number }"
+- "${ refit_interval % 1 == 0 and refit_interval >= 0  # a whole number }"
+- ${ tolerance > 0 }
+- ${ snapshot_rate >= 0 }
+
+templates:
+  imports: |-
+    from gnuradio import clutter
+    import numpy as np
+  make: |-
+    clutter.anmf_detector_${type.fcn}(
+        steering=${steering},
+        num_training=${num_training},
+        pfa=${pfa},
+        shrinkage=${ shrinkage if shrinkage() in ('auto', 'cwh', 'shape', 'shape_full', 'max_pd') else shrinkage() },
+        training_mode='${training_mode}',
+        guard=${guard},
+        training_lead=${training_lead},
+        streams=${streams},
+        % if str(calibrate) != 'True':
+        calibrate=${calibrate},
+        % endif
+        refit_interval=${refit_interval},
+        tolerance=${tolerance},
+        snapshot_rate=${snapshot_rate},
+    )
+  callbacks:
+  - set_pfa(${pfa})
+  - set_shrinkage(${ shrinkage if shrinkage() in ('auto', 'cwh', 'shape', 'shape_full', 'max_pd') else shrinkage() })
+  - set_steering(${steering})
+
+documentation: |-
+  Tests each snapshot against M steering vectors with the adaptive normalised matched \
+  filter (ANMF), on a robust estimate of the clutter's covariance. A snapshot never \
+  trains its own test.
+
+  Inputs
+  in: snapshots, as one stream of vectors of length N or, with Parallel Streams, as N \
+  streams.
+  train: the training snapshots, in the same form. Only when Training is Stream.
+  reset: any message restarts the training.
+
+  Outputs
+  statistic: M floats from 0 to 1 for every snapshot; 0 until trained.
+  threshold (optional): the M thresholds in force.
+  detections: a dictionary for each statistic above its threshold, with index (the \
+  snapshot), id (the steering vector), statistic, threshold and, where known, rx_time.
+
+  Tags
+  status: marks each change of the clutter.Status flags, which are 0 when all is well.
+
+  Parameters
+  Steering Vectors: the possible targets, as rows: an (M, N) array or nested list, \
+  such as clutter.doppler_bins(16), clutter.line_array(8, range(-60, 61)) or \
+  np.load('bank.npy'). The type Float needs real ones, such as clutter.tones(16, [0.1, \
+  0.2], real=True).
+  Training Snapshots: how many snapshots each fit uses.
+  Pfa: the probability of a false alarm for one snapshot against one steering vector.
+  Shrinkage: auto (leave-one-out likelihood), cwh, shape, shape_full, max_pd, or a \
+  number or variable from 0 (plain Tyler, which needs more than N snapshots) to 1.
+  Training: Sliding uses the latest snapshots before the one under test. Both sides \
+  uses half before and half after it. Hold uses the first ones, and trains again after \
+  a retune or a reset. Stream uses the latest on the input train, and holds once that \
+  ends.
+  Guard: snapshots left out next to the one under test, on each side. Make it as long \
+  as a target lasts.
+  Training Lead: how many snapshots the input train is read ahead.
+  Calibrate: learns from the stream how far the threshold law is off, and corrects it.
+  Refit Interval: snapshots that share one fit. 0 means 1, or an eighth of a window of \
+  over 64 snapshots.
+  Tolerance: the relative residual at which a fit stops.
+  Snapshot Rate: snapshots per second, for rx_time. 0 takes it from rx_rate tags.
+
+  Pfa, Shrinkage and the values of the Steering Vectors can change while running.
+
+file_format: 1

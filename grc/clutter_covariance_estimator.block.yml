@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+id: clutter_covariance_estimator
+label: Covariance Estimator
+category: '[Clutter]'
+flags: [python]
+
+parameters:
+- id: type
+  label: Type
+  dtype: enum
+  default: complex
+  options: [complex, float]
+  option_labels: [Complex, Float]
+  option_attributes:
+    fcn: [c, f]
+  hide: part
+- id: dim
+  label: Dimension
+  dtype: real
+  default: '16'
+- id: num_snapshots
+  label: Snapshots
+  dtype: real
+  default: '64'
+- id: estimator
+  label: Estimator
+  dtype: enum
+  default: 'tyler'
+  options: [tyler, sample]
+  option_labels: [Tyler, Sample]
+# A string, so that a rule needs no quotes. GRC then quotes numbers and numeric variables
+# too, which the templates undo.
+- id: shrinkage
+  label: Shrinkage
+  dtype: string
+  default: 'auto'
+  options: [auto, cwh, shape, shape_full, max_pd]
+  hide: ${ 'none' if estimator == 'tyler' else 'part' }
+- id: steering
+  label: Steering Vector
+  dtype: raw
+  default: 'None'
+  hide: ${ 'none' if shrinkage == 'max_pd' else 'part' }
+- id: streams
+  label: Parallel Streams
+  dtype: bool
+  default: 'False'
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  hide: part
+- id: tolerance
+  label: Tolerance
+  category: Advanced
+  dtype: real
+  default: '1e-3'
+  hide: part
+- id: snapshot_rate
+  label: Snapshot Rate
+  category: Advanced
+  dtype: real
+  default: '0'
+  hide: part
+
+inputs:
+- label: in
+  domain: stream
+  dtype: ${ type }
+  vlen: ${ 1 if streams else int(dim) }
+  multiplicity: ${ int(dim) if streams else 1 }
+- id: reset
+  domain: message
+  optional: true
+
+outputs:
+- label: out
+  domain: stream
+  dtype: ${ type }
+  vlen: ${ int(dim) ** 2 }
+- id: covariance
+  domain: message
+  optional: true
+
+asserts:
+- "${ dim % 1 == 0 and dim >= 1  # a whole number }"
+- ${ dim <= 1024 }
+- "${ num_snapshots % 1 == 0 and num_snapshots >= 1  # a whole number }"
+- ${ shrinkage != '' }
+- "${ shrinkage != 'max_pd' or steering is not None  # max_pd needs a steering vector }"
+- "${ steering is None or np.size(steering) == dim  # one vector }"
+- ${ tolerance > 0 }
+- ${ snapshot_rate >= 0 }
+
+templates:
+  imports: |-
+    from gnuradio import clutter
+    import numpy as np
+  make: |-
+    clutter.covariance_estimator_${type.fcn}(
+        dim=${dim},
+        num_snapshots=${num_snapshots},
+        estimator='${estimator}',
+        shrinkage=${ shrinkage if shrinkage() in ('auto', 'cwh', 'shape', 'shape_full', 'max_pd') else shrinkage() },
+        steering=${steering or None},
+        streams=${streams},
+        tolerance=${tolerance},
+        snapshot_rate=${snapshot_rate},
+    )
+  callbacks:
+  - set_shrinkage(${ shrinkage if shrinkage() in ('auto', 'cwh', 'shape', 'shape_full', 'max_pd') else shrinkage() })
+
+documentation: |-
+  Estimates the covariance E[x x^H] of each window of snapshots. Tyler's estimator is \
+  robust to spiky clutter, and with shrinkage it needs fewer snapshots than \
+  dimensions.
+
+  Inputs
+  in: snapshots, as one stream of vectors of length N or, with Parallel Streams, as N \
+  streams.
+  reset: any message ends the window early.
+
+  Outputs
+  out: one N x N matrix for each window, column by column.
+  covariance: the same as a PDU, with index, shape, snapshots, rank, shrinkage, status \
+  and, where known, rx_time. The Compressor takes it.
+
+  Tags
+  index, rx_time: those of the window's first snapshot.
+  status: marks each change of the clutter.Status flags, which are 0 when all is well.
+
+  Parameters
+  Dimension: N, the length of a snapshot.
+  Snapshots: the length of a window. It ends early at the end of the stream, a jump in \
+  rx_time or a retune.
+  Estimator: Tyler's, or the plain sample covariance.
+  Shrinkage: auto (leave-one-out likelihood), cwh, shape, shape_full, max_pd, or a \
+  number or variable from 0 (plain Tyler, which needs more than N snapshots) to 1. It \
+  can change while running.
+  Steering Vector: N values, for max_pd only.
+  Tolerance: the relative residual at which a fit stops.
+  Snapshot Rate: snapshots per second, for rx_time. 0 takes it from rx_rate tags.
+
+file_format: 1

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+id: clutter_detection_logger
+label: Detection Logger
+category: '[Clutter]'
+flags: [python]
+
+parameters:
+- id: path
+  label: File
+  dtype: file_save
+  default: 'detections.csv'
+- id: format
+  label: Format
+  dtype: enum
+  default: 'auto'
+  options: [auto, csv, jsonl]
+  option_labels: [By extension, CSV, JSON lines]
+- id: append
+  label: Append
+  dtype: bool
+  default: 'False'
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+
+inputs:
+- id: detections
+  domain: message
+  optional: true
+
+asserts:
+- "${ path != ''  # choose a file }"
+
+templates:
+  imports: |-
+    from gnuradio import clutter
+  make: |-
+    clutter.detection_logger(
+        path=${path},
+        format='${format}',
+        append=${append},
+    )
+
+documentation: |-
+  Writes each detection as a line of a file. None is lost when the flowgraph ends.
+
+  Inputs
+  detections: messages from any number of ANMF Detectors and Sparse Reconstructors.
+
+  Parameters
+  File: where to write.
+  Format: CSV has the columns index, rx_time, id, statistic, threshold, frame, \
+  position, power_db and other, which holds any further keys as JSON. JSON lines has \
+  one object to a line. By extension chooses JSON lines if the extension contains \
+  "json", and CSV otherwise.
+  Append: keeps what the file already holds.
+
+file_format: 1

@@ -1,0 +1,429 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The GNU Radio Companion blocks and examples: generated, constructed and run.
+
+Run as a script, this file runs one compiled example and reports what its blocks did.
+"""
+import ast
+import csv
+import itertools
+import json
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pmt
+import pytest
+import yaml
+from gnuradio import blocks, clutter, gr
+
+ROOT = Path(__file__).resolve().parents[3]
+BLOCKS = {
+    path.name.removeprefix("clutter_").split(".")[0]: yaml.safe_load(path.read_text())
+    for path in sorted((ROOT / "grc").glob("*.block.yml"))
+}
+EXAMPLES = sorted(path.stem for path in (ROOT / "examples").glob("*.grc"))
+PROCESSORS = [
+    "anmf_detector",
+    "compressor",
+    "covariance_estimator",
+    "sparse_reconstructor",
+]
+RULES = ["auto", "cwh", "shape", "shape_full", "max_pd"]
+REAL_BANK = "clutter.tones(16, [0.1, 0.2, 0.3], real=True)"
+SNAPSHOTS = 4096
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """Keeps GRC's cache, Qt's settings and the examples' logs in a temporary folder."""
+    folder = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("HOME", "TMPDIR", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"):
+            patch.setenv(name, str(folder))
+        # The last definition of a block wins, and GRC_BLOCKS_PATH is read before the
+        # folders in which an older copy may be installed.
+        stock = gr.prefs().get_string("grc", "global_blocks_path", "")
+        patch.setenv("GR_CONF_GRC_GLOBAL_BLOCKS_PATH", f"{stock}:{ROOT / 'grc'}")
+        patch.delenv("GRC_BLOCKS_PATH", raising=False)
+        patch.setenv("QT_QPA_PLATFORM", "offscreen")
+        yield folder
+
+
+@pytest.fixture(scope="module")
+def platform(home):
+    # GRC reads HOME when it is imported.
+    from gnuradio.grc.core.platform import Platform
+
+    parts = (gr.major_version(), gr.api_version(), gr.minor_version())
+    grc = Platform(version=gr.version(), version_parts=parts, prefs=gr.prefs())
+    grc.build_library()
+    for name in BLOCKS:
+        assert Path(grc.blocks[f"clutter_{name}"].loaded_from).parent == ROOT / "grc"
+    return grc
+
+
+class Canvas:
+    """A flowgraph of one block, named `block`, and some variables."""
+
+    def __init__(self, platform, folder, name, variables=None, **parameters):
+        self.platform, self.folder = platform, folder
+        self.graph = platform.make_flow_graph()
+        options = {"id": "canvas", "generate_options": "no_gui"}
+        self.graph.import_data(
+            {
+                "options": {"parameters": options, "states": {}},
+                "metadata": {"file_format": 1},
+            }
+        )
+        for variable, value in (variables or {}).items():
+            self.add("variable", id=variable, value=value)
+        self.block = self.add(f"clutter_{name}", id="block", **parameters)
+        self.graph.rewrite()
+
+    def add(self, key, **parameters):
+        block = self.graph.new_block(key)
+        for name, value in parameters.items():
+            block.params[name].set_value(value)
+        return block
+
+    def streams(self):
+        return [port for port in self.block.active_ports() if port.domain == "stream"]
+
+    def errors(self):
+        """Gives every stream port a partner, then validates."""
+        for number, port in enumerate(self.streams()):
+            key = "blocks_null_source" if port.is_sink else "blocks_null_sink"
+            other = self.add(key, id=f"end_{number}", type=port.dtype, vlen=port.vlen)
+            self.graph.connect(port, (other.sources or other.sinks)[0])
+        self.graph.rewrite()
+        self.graph.validate()
+        return [message for _, message in self.graph.iter_error_messages()]
+
+    def generate(self):
+        assert self.errors() == []
+        self.platform.Generator(self.graph, str(self.folder)).write()
+        return runpy.run_path(str(self.folder / "canvas.py"))["canvas"]()
+
+    def construct(self):
+        """GNU Radio checks the item sizes on connecting, and the ports on starting."""
+        top = self.generate()
+        if self.streams():
+            top.start()
+            top.stop()
+            top.wait()
+        return top
+
+    def arguments(self):
+        """The source text of each keyword in the generated call."""
+        call = ast.parse(self.block.templates.render("make")).body[0].value
+        return {keyword.arg: ast.unparse(keyword.value) for keyword in call.keywords}
+
+
+@pytest.fixture
+def canvas(platform, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda name, **settings: Canvas(platform, tmp_path, name, **settings)
+
+
+@pytest.fixture
+def recording(tmp_path):
+    """Three real channels, which both types of source can play."""
+    np.arange(600, dtype="<f4").tofile(tmp_path / "three.sigmf-data")
+    facts = {"core:datatype": "rf32_le", "core:num_channels": 3, "core:version": "1.0.0"}
+    path = tmp_path / "three.sigmf-meta"
+    path.write_text(json.dumps({"global": facts, "captures": [{"core:sample_start": 0}]}))
+    return path
+
+
+def python_class(name):
+    return getattr(clutter, name, None) or getattr(clutter, f"{name}_c")
+
+
+def python_keywords(name):
+    """Each keyword's default, or Ellipsis, from the signature that pybind11 writes."""
+    signature = python_class(name).__init__.__doc__.splitlines()[0]
+    arguments = ast.parse(f"def {signature}: pass").body[0].args
+    names = [argument.arg for argument in arguments.args[1:]]
+    defaults = [ast.literal_eval(default) for default in arguments.defaults]
+    return dict(zip(names, [...] * (len(names) - len(defaults)) + defaults))
+
+
+def test_every_python_block_has_a_grc_block():
+    classes = [
+        name for name in clutter.__all__ if hasattr(getattr(clutter, name), "post")
+    ]
+    assert {re.sub("_[cf]$", "", name) for name in classes} == set(BLOCKS)
+
+
+@pytest.mark.parametrize("name", BLOCKS)
+def test_defaults_are_those_of_python(canvas, name):
+    dropped = canvas(name)
+    arguments = dropped.arguments()
+    for keyword, default in python_keywords(name).items():
+        # A keyword may be left out of the call while it has its default.
+        text = arguments.get(keyword, dropped.block.params[keyword].value)
+        if default is not ...:
+            assert ast.literal_eval(text) == default, keyword
+
+
+@pytest.mark.parametrize("name", BLOCKS)
+def test_every_setter_is_a_callback(name):
+    setters = {method for method in vars(python_class(name)) if method.startswith("set_")}
+    callbacks = BLOCKS[name]["templates"].get("callbacks", [])
+    assert {callback.split("(")[0] for callback in callbacks} == setters
+
+
+@pytest.mark.parametrize("name", sorted(set(BLOCKS) - {"sigmf_source"}))
+def test_block_works_as_dropped(canvas, name):
+    dropped = canvas(name)
+    block = dropped.construct().block
+    for ports, registered in (
+        (dropped.block.sinks, block.message_ports_in()),
+        (dropped.block.sources, block.message_ports_out()),
+    ):
+        drawn = {port.key for port in ports if port.domain == "message"}
+        assert drawn == set(pmt.to_python(registered)) - {"system"}
+
+
+@pytest.mark.parametrize("streams", [False, True])
+@pytest.mark.parametrize("kind", ["complex", "float"])
+@pytest.mark.parametrize("name", [*PROCESSORS, "scene_source", "sigmf_source"])
+def test_both_types_as_vectors_and_as_streams(canvas, recording, name, kind, streams):
+    settings = {
+        "anmf_detector": {"steering": REAL_BANK, "num_training": "64/2", "guard": "4/2"},
+        "compressor": {"dictionary": REAL_BANK, "dim_out": "8/2"},
+        "covariance_estimator": {"dim": "32/2", "num_snapshots": "64/2"},
+        "sparse_reconstructor": {"dictionary": REAL_BANK, "num_snapshots": "64/2"},
+        "scene_source": {"dim": "32/2", "target_period": "64/2"},
+        "sigmf_source": {"path": recording, "channels": 3, "pulses": "4/2"},
+    }[name]
+    made = canvas(name, type=kind, streams=streams, **settings)
+    assert type(made.construct().block).__name__ == f"{name}_{kind[0]}"
+    dim = 6 if name == "sigmf_source" else 16
+    ports = [port for port in made.streams() if port.is_sink == (name in PROCESSORS)]
+    assert [port.vlen for port in ports] == ([1] * dim if streams else [dim])
+
+
+@pytest.mark.parametrize("streams", [False, True])
+def test_training_inputs_follow_the_cells(canvas, streams):
+    made = canvas("anmf_detector", training_mode="stream", streams=streams)
+    made.construct()
+    count = 16 if streams else 1
+    inputs = {int(port.key): port.name[:2] for port in made.streams() if port.is_sink}
+    assert inputs == dict(enumerate(["in"] * count + ["tr"] * count))
+
+
+def test_compressed_input_sets_the_port(canvas):
+    made = canvas("sparse_reconstructor", dim_in="16/2", method="em", pfa=None)
+    made.construct()
+    assert made.block.sinks[0].vlen == 8
+
+
+def test_one_channel_of_a_recording(canvas, recording):
+    made = canvas("sigmf_source", path=recording, channels=3, channel=2, pulses=5)
+    top, sink = made.generate(), blocks.vector_sink_c(5)
+    top.connect(top.block, sink)
+    top.run()
+    assert list(sink.data()) == list(range(2, 600, 3))
+
+
+def test_channels_are_checked_against_the_recording(canvas, recording):
+    assert "describe_sigmf" in str(canvas("sigmf_source", path=recording).errors())
+
+
+@pytest.mark.parametrize(
+    "bank, vectors",
+    [
+        ("np.eye(4)[:3]", 3),
+        ("[[1, 0, 0, 0], [0, 1j, 0, 0]]", 2),
+        ("[1, 1, 1, 1]", 1),
+        ("np.load('bank.npy')", 3),
+    ],
+)
+@pytest.mark.parametrize(
+    "name, keyword",
+    [("anmf_detector", "steering"), ("sparse_reconstructor", "dictionary")],
+)
+def test_forms_of_a_bank(canvas, name, keyword, bank, vectors):
+    np.save("bank.npy", np.eye(4)[:3])
+    made = canvas(name, **{keyword: bank})
+    made.construct()
+    assert (made.block.sinks[0].vlen, made.block.sources[0].vlen) == (4, vectors)
+
+
+@pytest.mark.parametrize(
+    "typed, meant",
+    [(rule, rule) for rule in RULES]
+    + [("'cwh'", "cwh"), ('"shape"', "shape"), ("rule", "cwh")]
+    + [("0.1", 0.1), ("1", 1), ("1/4", 0.25), ("alpha", 0.2), ("alpha / 2", 0.1)],
+)
+@pytest.mark.parametrize("name", ["anmf_detector", "covariance_estimator"])
+def test_forms_of_shrinkage(canvas, name, typed, meant):
+    variables = {"alpha": 0.2, "rule": "'cwh'"}
+    made = canvas(name, variables=variables, shrinkage=typed, steering="np.ones(16)")
+    made.construct()
+    assert eval(made.arguments()["shrinkage"], {"alpha": 0.2, "rule": "cwh"}) == meant
+
+
+def test_a_variable_reaches_the_running_block(canvas):
+    top = canvas("anmf_detector", variables={"alpha": 0.2}, shrinkage="alpha").construct()
+    top.set_alpha(0.5)
+    with pytest.raises(ValueError, match="shrinkage"):
+        top.set_alpha(2)
+
+
+def test_calibration_can_be_turned_off(canvas):
+    made = canvas("anmf_detector", calibrate=False)
+    assert made.arguments()["calibrate"] == "False"
+    if "calibrate" in python_keywords("anmf_detector"):
+        made.construct()
+
+
+@pytest.mark.parametrize(
+    "name, settings, hint",
+    [
+        ("anmf_detector", {"type": "float"}, "real=True"),
+        ("anmf_detector", {"pfa": 1}, "pfa"),
+        ("anmf_detector", {"num_training": 2.5}, "whole number"),
+        ("compressor", {"dim_out": 17}, "dim_out"),
+        ("compressor", {"background": "np.eye(3)"}, "N x N"),
+        ("covariance_estimator", {"shrinkage": "max_pd"}, "needs a steering vector"),
+        ("sparse_reconstructor", {"pfa": None}, "only EM"),
+        ("sparse_reconstructor", {"interference": "np.ones((2, 16))"}, "(J, Q, N)"),
+        ("scene_source", {"target_db": [1, 2]}, "one power"),
+        ("sigmf_source", {}, "choose a recording"),
+    ],
+)
+def test_bad_setting_is_refused_on_the_canvas(canvas, name, settings, hint):
+    (error,) = canvas(name, **settings).errors()
+    assert hint in error
+
+
+def run(*command):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def reports(home, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("examples")
+    files = [ROOT / "examples" / f"{name}.grc" for name in EXAMPLES]
+    run(sys.executable, shutil.which("grcc"), "-o", folder, *files)
+    found = {}
+
+    def report(name):
+        if name not in found:
+            script = folder / f"clutter_{name}_example.py"
+            run(sys.executable, __file__, script)
+            found[name] = json.loads(script.with_suffix(".json").read_text())
+        return found[name]
+
+    return report
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_example_runs(reports, name):
+    report = reports(name)
+    expected = PROCESSORS if name == "all_four_blocks" else [name]
+    assert {block["kind"] for block in report.values()} == set(expected)
+    for block in report.values():
+        assert block["read"] >= SNAPSHOTS and block["written"] > 0
+        assert block["error"] == ""
+
+
+@pytest.mark.parametrize(
+    "name, block, targets",
+    [
+        ("all_four_blocks", "detector", [11, 26]),
+        ("all_four_blocks", "reconstructor", [11, 26]),
+        ("anmf_detector", "detector", [12, 3]),
+        ("sparse_reconstructor", "reconstructor", [30, 70, 74]),
+    ],
+)
+def test_example_finds_its_targets(reports, name, block, targets):
+    # The chain's first covariance has to arrive before clutter is rejected.
+    found = [one for one in reports(name)[block]["detections"] if one["index"] >= 1024]
+    hits = [
+        one["id"]
+        for one in found
+        if one["id"] in [targets[number] for number in one["present"]]
+    ]
+    assert set(hits) == set(targets)
+    assert len(hits) >= 0.7 * len(found)
+
+
+def test_example_logs_to_the_temporary_folder(reports, home):
+    sent = reports("anmf_detector")["detector"]["detections"]
+    with open(home / "clutter_detections.csv", newline="") as file:
+        logged = {(int(row["index"]), int(row["id"])) for row in csv.DictReader(file)}
+    assert logged >= {(one["index"], one["id"]) for one in sent} != set()
+
+
+def run_example(script):
+    """Runs a compiled example, displays included, faster than its throttle would."""
+    module = runpy.run_path(str(script))
+    application = module["Qt"].QApplication([])
+    top = module[script.stem]()
+    module["snippets_main_after_init"](top)
+    top.throttle.set_sample_rate(SNAPSHOTS)
+    watched = {
+        name: block
+        for name, block in vars(top).items()
+        if type(block).__name__[:-2] in PROCESSORS
+    }
+    stores = {name: blocks.message_debug() for name in watched}
+    for name, block in watched.items():
+        if "detections" in pmt.to_python(block.message_ports_out()):
+            top.msg_connect(block, "detections", stores[name], "store")
+
+    top.start()
+    top.show()
+    deadline = time.monotonic() + 60
+    while min(block.nitems_read(0) for block in watched.values()) < SNAPSHOTS:
+        if time.monotonic() > deadline:
+            break
+        time.sleep(0.02)
+    report = {
+        name: {
+            "kind": type(block).__name__[:-2],
+            "read": block.nitems_read(0),
+            "written": block.nitems_written(0),
+            "error": block.error(),
+        }
+        for name, block in watched.items()
+    }
+    top.stop()
+    top.wait()
+    application.processEvents()
+
+    for name, store in stores.items():
+        found = [pmt.to_python(store.get_message(i)) for i in range(store.num_messages())]
+        report[name]["detections"] = [
+            {
+                "index": one["index"],
+                "id": one["id"],
+                "present": present(top.scene, one["index"], 32 if "frame" in one else 1),
+            }
+            for one in found
+        ]
+    script.with_suffix(".json").write_text(json.dumps(report))
+
+
+def present(scene, first, length):
+    """The numbers of the targets that are on at either end of these snapshots."""
+    numbers = []
+    for number in itertools.count():
+        try:
+            if any(scene.is_present(number, k) for k in (first, first + length - 1)):
+                numbers.append(number)
+        except ValueError:  # There are no more targets.
+            return numbers
+
+
+if __name__ == "__main__":
+    run_example(Path(sys.argv[1]))
