@@ -48,8 +48,8 @@ parameters:
   category: Advanced
   dtype: enum
   default: 'search'
-  options: [search, em]
-  option_labels: [Search, EM]
+  options: [search, plain_search, em]
+  option_labels: [Search, Plain search, EM]
   hide: part
 - id: snapshot_rate
   label: Snapshot Rate

@@ -17,11 +17,11 @@ target_link_libraries(clutter-core-objects PRIVATE Boost::headers nlohmann_json:
 target_compile_options(clutter-core-objects PRIVATE -fno-math-errno
                        $<$<CXX_COMPILER_ID:GNU>:-fcx-fortran-rules>)
 target_precompile_headers(clutter-core-objects PRIVATE <Eigen/Core> <sstream> <vector>)
+set_source_files_properties(simd/kernels.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 # Vectors of unknown length, as on SVE and RVV, cannot be members of the kernels' tiles.
-set_source_files_properties(
-    simd/kernels.cc
-    PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS
-               "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSSE3)")
+target_compile_definitions(
+    clutter-core-objects
+    PUBLIC "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSSE3)")
 
 file(GLOB block_sources CONFIGURE_DEPENDS blocks/*.cc)
 add_library(gnuradio-clutter SHARED ${block_sources})

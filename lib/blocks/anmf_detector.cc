@@ -12,6 +12,7 @@ namespace gr::clutter {
 namespace {
 
 constexpr index batch_values = 8192;
+constexpr index calibration_interval = 128;
 constexpr index never = std::numeric_limits<index>::max();
 
 template <class Sample>
@@ -37,6 +38,7 @@ public:
           d_length(length),
           d_options(options),
           d_mode(training.mode),
+          d_calibrates(training.calibrate),
           d_detector(steering, length, options),
           d_statistics(
               steering.cols(),
@@ -85,19 +87,51 @@ private:
     }
     void filled(index count) override { d_window.cells().grow(count); }
     core::matrix_out<wide> side_space() override { return d_window.stream_space(d_next); }
-    void side_filled(index count) override { d_window.stream().grow(count); }
+
+    // A training stream has no targets, so it is the best one to calibrate on. Each of
+    // its snapshots is tested like a cell before it joins the window.
+    void side_filled(index count) override
+    {
+        snapshot_history<wide>& stream = d_window.stream();
+        stream.grow(count);
+        for (index first = stream.end() - count;
+             d_calibrates && d_is_trained && first < stream.end();) {
+            auto statistics = d_statistics.leftCols(
+                std::min(d_statistics.cols(), stream.end() - first));
+            d_detector.test(stream.range(first, first + statistics.cols()), statistics);
+            d_detector.observe(statistics);
+            first += statistics.cols();
+        }
+    }
+
+    bool follows_stream() const
+    {
+        return d_mode == training_mode::stream && !this->side_has_ended();
+    }
+    bool is_held() const { return d_plan_end == never; }
 
     index process(bool draining) override
     {
         const index end = d_window.cells().end();
-        if (d_next == end || (d_next >= d_plan_end && !plan(draining)))
+        if (d_next == end ||
+            (follows_stream() && !draining && d_window.stream_lags(d_next)))
             return 0;
+        if (d_next >= d_plan_end && !plan(draining))
+            return 0;
+        const index phase = d_next % calibration_interval;
+        if (phase == 0)
+            d_detector.recalibrate(is_held());
+        const bool learns = d_calibrates && !follows_stream() &&
+                            !(is_held() && d_detector.is_calibrated());
         const index count =
-            std::min({ end - d_next, d_plan_end - d_next, d_statistics.cols() });
+            std::min({ end - d_next, d_plan_end - d_next, d_statistics.cols(),
+                       calibration_interval - phase });
         const auto cells = d_window.cells().range(d_next, d_next + count);
         d_thresholds = d_detector.thresholds().template cast<float>();
         const core::status_flags flags =
             d_detector.test(cells, d_statistics.leftCols(count));
+        if (learns)
+            d_detector.observe(d_statistics.leftCols(count));
         report_status(cells, flags);
         if (d_is_trained && this->has_listener(keys().detections))
             publish(count);
@@ -183,6 +217,8 @@ private:
     void restart(stream_break cause) override
     {
         d_window.cells().clear();
+        if (cause == stream_break::new_scene)
+            d_detector.forget_calibration();
         const bool holds =
             d_mode == training_mode::hold
                 ? d_is_trained && cause != stream_break::new_scene
@@ -198,6 +234,7 @@ private:
     const index d_length;
     core::anmf_options d_options;
     const training_mode d_mode;
+    const bool d_calibrates;
     core::anmf<wide> d_detector;
     core::matrix<double> d_statistics;
     Eigen::VectorXf d_thresholds;

@@ -32,10 +32,10 @@ public:
           d_dictionary(dictionary),
           d_options(options),
           d_training_length(num_training),
-          d_training(dim(), num_training),
           d_is_training(num_training > 0),
-          d_batch(dim(), std::max<index>(8, batch_values / dim())),
-          d_compressed(dim_out, d_batch.cols())
+          d_must_wait(d_is_training),
+          d_compressed(dim_out, std::max<index>(8, batch_values / dim())),
+          d_held(dim(), std::max(num_training, d_compressed.cols()))
     {
         adopt(design_for(background));
         // Only the latest covariance matters, so the design waits for the next snapshot.
@@ -79,24 +79,28 @@ private:
 
     core::matrix_out<wide> space() override
     {
-        const index wanted =
-            d_is_training ? d_training_length - d_training.size() : d_batch.cols();
-        return d_batch.leftCols(std::min(wanted, d_batch.cols()));
+        return d_held.space(d_is_training ? d_training_length - d_held.size()
+                                          : d_compressed.cols());
     }
-    void filled(index count) override { d_count = count; }
+    void filled(index count) override { d_held.grow(count); }
 
-    index process(bool /*draining*/) override
+    index process(bool draining) override
     {
-        if (d_count == 0)
+        if (d_must_wait && d_held.size() < (draining ? 1 : d_training_length))
+            return 0;
+        if (std::exchange(d_must_wait, false))
+            train();
+        const index count = std::min(d_held.size(), d_compressed.cols());
+        if (count == 0)
             return 0;
         if (d_waiting_background.size() > 0) {
             const matrix background = std::exchange(d_waiting_background, {});
             this->log_failure("a covariance", [&] { adopt(design_for(background)); });
         }
         announce();
-        const auto batch = d_batch.leftCols(d_count);
-        core::project<wide>(d_design.projection, batch, d_compressed.leftCols(d_count));
-        for (index k = 0; k < d_count; ++k) {
+        const auto batch = d_held.range(d_held.begin(), d_held.begin() + count);
+        core::project<wide>(d_design.projection, batch, d_compressed.leftCols(count));
+        for (index k = 0; k < count; ++k) {
             const bool usable = core::is_usable(batch.col(k).squaredNorm());
             this->report(usable ? core::status::ok : core::status::bad_cells,
                          this->output_position() + k);
@@ -105,9 +109,9 @@ private:
                 this->count_bad_snapshots(1);
             }
         }
-        if (d_is_training)
-            train_on(batch);
-        return std::exchange(d_count, 0);
+        d_held.drop_before(d_held.begin() + count);
+        d_must_wait = d_is_training && d_held.size() == 0;
+        return count;
     }
 
     void announce()
@@ -123,22 +127,19 @@ private:
                          pmt::from_double(d_design.worst_loss_db));
     }
 
-    void train_on(core::matrix_in<wide> batch)
+    // The training snapshots have been held back, so their own matrix compresses them
+    // too.
+    void train()
     {
-        d_training.space(batch.cols()) = batch;
-        d_training.grow(batch.cols());
-        if (d_training.size() < d_training_length)
-            return;
         matrix estimate(dim(), dim());
         const core::fit_summary summary =
             core::covariance_estimator<wide>(dim(), d_training_length)
-                .estimate(d_training.all(), estimate);
-        d_training.clear();
-        // A window that was mostly silent or broken is tried again.
-        d_is_training = 2 * summary.snapshots < d_training_length &&
-                        (summary.status & core::status::dropped_snapshots) != 0;
-        if (!d_is_training)
+                .estimate(d_held.all(), estimate);
+        if (summary.snapshots > 0)
             d_waiting_background = std::move(estimate);
+        // After a window that was cut short, or mostly silent, the next one is used too.
+        d_is_training = 2 * (d_held.size() - core::count_unusable<wide>(d_held.all())) <
+                        d_training_length;
     }
 
     void
@@ -150,8 +151,8 @@ private:
 
     void restart(stream_break cause) override
     {
-        d_training.clear();
         d_is_training |= cause == stream_break::new_scene && d_training_length > 0;
+        d_must_wait = d_is_training;
         // The tags may have been lost with the samples, or a new block may be listening.
         d_is_announced = false;
     }
@@ -163,12 +164,11 @@ private:
     matrix d_waiting_background;
 
     const index d_training_length;
-    snapshot_history<wide> d_training;
     bool d_is_training;
+    bool d_must_wait; //!< The snapshots that are held are still to be trained on.
 
-    matrix d_batch;
-    index d_count = 0;
     matrix d_compressed;
+    snapshot_history<wide> d_held;
 };
 
 } // namespace

@@ -57,8 +57,6 @@ auto training_window<T>::plan_for(index cell, bool no_more_cells, bool no_more_t
         d_chosen = d_stream.range(std::max(d_stream.begin(), end - d_length), end);
         return { outcome::refit, std::numeric_limits<index>::max() };
     }
-    if (d_stream.end() < cell + d_options.lead && !no_more_cells)
-        return { outcome::wait };
     return latest_before(d_stream, d_stream.end(), cell);
 }
 

@@ -23,6 +23,10 @@ public:
 
     //! Room for the training stream to catch up with the cell at `position`.
     core::matrix_out<T> stream_space(index position);
+    bool stream_lags(index position) const
+    {
+        return d_stream.end() < position + d_options.lead;
+    }
     snapshot_history<T>& stream() { return d_stream; }
 
     enum class outcome {

@@ -4,8 +4,10 @@
 
 #include "core/anmf_law.h"
 #include "core/require.h"
+#include "core/tail_calibration.h"
 #include "core/tyler_estimator.h"
 
+#include <optional>
 #include <vector>
 
 namespace gr::clutter::core {
@@ -38,6 +40,8 @@ struct anmf<T>::workspace {
     tyler_estimator estimator;
     bool trained = false;
     Eigen::ArrayXd thresholds;
+    std::optional<tail_calibration> calibration;
+    Eigen::ArrayXd scores;
 
     planar_matrix cells;
     planar_matrix distances;
@@ -107,7 +111,7 @@ fit_summary anmf<T>::train(matrix_in<T> training)
         const auto gains = values(group.bank.gains);
         resized(group.reciprocal_gains, gains.size()) =
             (gains > 0).select(gains.inverse(), 0);
-        group.law.fit(work.estimator.solver(), group.bank);
+        group.law.fit(work.estimator.solver(), work.estimator.correlation(), group.bank);
     }
     work.update_thresholds();
     if (data.count() < least_calibrated_snapshots ||
@@ -126,12 +130,13 @@ void anmf<T>::forget()
 template <class T>
 void anmf<T>::workspace::update_thresholds()
 {
-    for (const filter_group& group : groups) {
-        const auto odds = group.law.scales * group.law.quantile(options.pfa);
-        // A steering vector that no training snapshot has any part of cannot be judged.
-        thresholds.segment(group.first, odds.size()) =
-            (odds > 0).select(1 / (1 + odds.inverse()), 1);
-    }
+    if (calibration)
+        thresholds = calibration->factors();
+    else
+        thresholds.setOnes();
+    for (const filter_group& group : groups)
+        group.law.to_thresholds(options.pfa,
+                                thresholds.segment(group.first, group.steering.cols()));
 }
 
 template <class T>
@@ -189,8 +194,55 @@ void anmf<T>::set_pfa(double pfa)
 {
     require_pfa(pfa);
     d_workspace->options.pfa = pfa;
+    if (d_workspace->calibration)
+        d_workspace->calibration->aim(pfa, d_workspace->groups[0].law.parts());
     if (d_workspace->trained)
         d_workspace->update_thresholds();
+}
+
+template <class T>
+void anmf<T>::observe(matrix_in<double> statistics)
+{
+    workspace& work = *d_workspace;
+    // Without noise there are no false alarms to learn from.
+    if (!work.trained || work.estimator.data().is_noise_free())
+        return;
+    if (!work.calibration) {
+        work.calibration.emplace(statistics.rows());
+        set_pfa(work.options.pfa);
+    }
+    work.scores.resize(statistics.rows());
+    for (const auto cell : statistics.colwise()) {
+        if (cell.isZero(0))
+            continue;
+        for (const filter_group& group : work.groups) {
+            const index size = group.steering.cols();
+            group.law.score(cell.segment(group.first, size).array(),
+                            work.scores.segment(group.first, size));
+        }
+        work.calibration->observe(work.scores);
+    }
+}
+
+template <class T>
+void anmf<T>::recalibrate(bool beware)
+{
+    workspace& work = *d_workspace;
+    if (work.calibration && work.calibration->absorb(beware))
+        set_pfa(work.options.pfa);
+}
+
+template <class T>
+bool anmf<T>::is_calibrated() const
+{
+    return d_workspace->calibration && d_workspace->calibration->is_complete();
+}
+
+template <class T>
+void anmf<T>::forget_calibration()
+{
+    d_workspace->calibration.reset();
+    set_pfa(d_workspace->options.pfa);
 }
 
 template class anmf<double>;

@@ -2,20 +2,35 @@
 #pragma once
 
 #include "core/scatter_inverse.h"
+#include "core/time_correlation.h"
 
 namespace gr::clutter::core {
 
-//! Without a target, the odds t / (1 - t) of the ANMF are scale x F(parts, parts x dof).
-struct anmf_law {
-    Eigen::ArrayXd scales; //!< One for each steering vector.
-    double dof = 1;
-    int parts = 2;
+/*!
+ * The law of the ANMF's statistic t in a cell without a target, as the training data
+ * shows it: t / (1 - t) is a scale times F(parts, parts x dof). See docs/methods.md.
+ */
+class anmf_law
+{
+public:
+    void fit(tyler_solver& solved,
+             time_correlation& correlation,
+             const scatter_inverse::filter_bank& bank);
 
-    //! Estimates the law from the training data itself. See docs/methods.md.
-    void fit(tyler_solver& solved, const scatter_inverse::filter_bank& bank);
+    int parts() const { return d_parts; }
 
-    //! The point that F exceeds with probability `pfa`.
-    double quantile(double pfa) const;
+    //! Maps one cell's statistics to scores, Gamma distributed with shape parts / 2.
+    void score(const Eigen::Ref<const Eigen::ArrayXd>& statistics,
+               Eigen::Ref<Eigen::ArrayXd> scores) const;
+
+    //! Replaces each factor by the statistic whose score is that many times the one
+    //! exceeded with probability `pfa`.
+    void to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors) const;
+
+private:
+    Eigen::ArrayXd d_scales; //!< One for each steering vector.
+    double d_dof = 1;
+    int d_parts = 2;
 };
 
 } // namespace gr::clutter::core

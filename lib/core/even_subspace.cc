@@ -10,6 +10,23 @@ namespace gr::clutter::core {
 namespace {
 
 constexpr int steps_per_stage = 40;
+constexpr index most_starts = 8;
+//! The products in one step of all starts together, which bounds a design's time.
+constexpr index effort = 1 << 20;
+//! Losses within a quarter of a decibel count as equal.
+constexpr double equal_share = 0.944;
+
+//! The most by which compression makes two columns more alike, on a sample of them.
+template <class T>
+double added_coherence(const matrix<T>& unit_columns, const matrix<T>& rows)
+{
+    const index stride = unit_columns.cols() / 512 + 1;
+    const matrix<T> before = unit_columns(Eigen::all, Eigen::seq(0, Eigen::last, stride));
+    const matrix<T> after = product(rows, before).colwise().normalized();
+    return (product(after.adjoint(), after).cwiseAbs2() -
+            product(before.adjoint(), before).cwiseAbs2())
+        .maxCoeff();
+}
 
 template <class T>
 class subspace_descent
@@ -91,28 +108,37 @@ matrix<T> even_subspace(const matrix<T>& unit_columns, index size)
     subspace_descent<T> descent(unit_columns);
     const auto principal =
         hermitian_spectrum<T>(product(unit_columns, unit_columns.adjoint()));
-    matrix<T> best = principal.vectors.leftCols(size).adjoint();
-    double best_share = descent.shares(best).minCoeff();
+    std::vector<matrix<T>> candidates = { principal.vectors.leftCols(size).adjoint() };
+    if (descent.shares(candidates[0]).minCoeff() > 0.999)
+        return candidates[0];
 
-    // Principal components are a saddle point, and may miss a column altogether. Small
-    // subspaces have many local optima, so they get several starts.
+    // Principal components are a saddle point, and may miss a column altogether.
     random_source random(1);
-    const index starts = std::max<index>(1, 8 / size);
-    for (index start = 0; start < starts && best_share < 0.999; ++start) {
+    const Eigen::VectorXd amplitudes =
+        principal.values.cwiseMax(1e-6 * principal.values[0]).cwiseSqrt();
+    const index starts =
+        std::clamp<index>(effort / (size * unit_columns.size()), 1, most_starts);
+    for (index start = 0; start < starts; ++start) {
         const matrix<T> mixing = random.gaussian_matrix<T>(size, unit_columns.rows());
-        const Eigen::VectorXd amplitudes =
-            principal.values.cwiseMax(1e-6 * principal.values[0]).cwiseSqrt();
         matrix<T> rows = descent.orthonormal(
             product(mixing * amplitudes.asDiagonal(), principal.vectors.adjoint()));
         for (const double order : { 0.5, 2.0, 8.0, 32.0 })
             descent.improve(rows, order);
-        const double share = descent.shares(rows).minCoeff();
-        if (share > best_share) {
-            best_share = share;
-            best = rows;
-        }
+        candidates.push_back(std::move(rows));
     }
-    return best;
+
+    // Many subspaces lose about the same. The best of them confuses the columns least.
+    Eigen::ArrayXd shares(candidates.size());
+    for (index i = 0; i < shares.size(); ++i)
+        shares[i] = descent.shares(candidates[i]).minCoeff();
+    Eigen::ArrayXd confusions = Eigen::ArrayXd::Constant(shares.size(), 2);
+    for (index i = 0; i < shares.size(); ++i) {
+        if (shares[i] >= equal_share * shares.maxCoeff())
+            confusions[i] = added_coherence(unit_columns, candidates[i]);
+    }
+    index best = 0;
+    confusions.minCoeff(&best);
+    return candidates[best];
 }
 
 template matrix<double> even_subspace(const matrix<double>&, index);

@@ -2,54 +2,87 @@
 
 #include "core/noise_profile.h"
 
+#include <boost/math/special_functions/erf.hpp>
+
+#include <vector>
+
 namespace gr::clutter::core {
 
 namespace {
 
 constexpr index most_lags = 256;
+//! A squared correlation counts from so many times its mean on independent data.
+constexpr double significance = 4;
 
-//! The sum over rows and columns of conj(x[d]) x[d + lag].
-complex lagged_product(const planar_matrix& x, index lag)
+// Each stands for an effect that the moments miss; the values come from simulations.
+constexpr double weighting_noise = 1.28; //!< The weights are estimates themselves.
+constexpr double chance_allowance = 1.5; //!< Neighbouring lags share their errors.
+constexpr double correlation_gain =
+    0.85;                         //!< The search's price allows for few snapshots too.
+constexpr double skew_gain = 2.2; //!< The tail lies beyond the third cumulant's reach.
+
+/*!
+ * A mean power over a frame is a weighted sum of independent terms. These are how much
+ * more it varies, and how much more skewed it is, than with equal weights.
+ */
+struct unevenness {
+    double variance = 1;
+    double skew = 1;
+};
+
+//! \param shape That of the energies' Gamma distribution in steady Gaussian noise.
+unevenness unevenness_of_power(const Eigen::ArrayXd& energies, double shape)
 {
-    const index length = x.cols() - lag;
-    const auto dot = [&](index early, index late) {
-        return (values(x, early).head(length) * values(x, late).tail(length)).sum();
-    };
-    complex sum = 0;
-    for (index re = 0, im = x.rows(); re < x.rows(); ++re, ++im) {
-        sum += dot(re, re);
-        if (x.is_complex())
-            sum += complex(dot(im, im), dot(re, im) - dot(im, re));
-    }
-    return sum;
+    const Eigen::ArrayXd relative = energies / energies.mean();
+    const double second = relative.square().mean() / (1 + 1 / shape);
+    const double third = relative.cube().mean() / ((1 + 1 / shape) * (1 + 2 / shape));
+    return { second * (1 + weighting_noise / shape), third / (second * second) };
 }
 
-//! The sum of the squared correlations over the lags at which they stand out from chance.
-double correlation_sum(const planar_matrix& residual,
-                       const Eigen::ArrayXd& energies,
-                       double shape)
+//! From the traces of the square and the cube of the snapshots' correlation matrix.
+unevenness unevenness_of_spectrum(const planar_matrix& residual,
+                                  const Eigen::ArrayXd& energies,
+                                  double shape)
 {
     const index count = energies.size();
     const Eigen::ArrayXd lengths = energies.sqrt();
+    std::vector<complex> correlations = { 1 };
     double sum = 0;
-    for (index lag = 1; lag < std::min(count, most_lags); ++lag) {
+    // A sharp filter's correlation passes through zero, so the lags go on past the first
+    // one that chance can explain.
+    index end = std::min(count, most_lags);
+    for (index lag = 1; lag < end; ++lag) {
         const index pairs = count - lag;
         const double most = (lengths.head(pairs) * lengths.tail(pairs)).sum();
-        const double squared = std::norm(lagged_product(residual, lag)) / (most * most);
-        const double chance = (1 + 2 * sum) / double(residual.rows() * pairs);
-        if (!(squared >= (lag == 1 ? 4 : 1) * chance))
-            break;
-        sum += squared * (energies.head(pairs) * energies.tail(pairs)).sum() /
-               energies.square().sum() * (shape + 1) / shape;
+        correlations.push_back(lagged_product(residual, lag) / most);
+        const double squared = std::norm(correlations.back());
+        const double chance = std::min(1 + 2 * std::max(sum, 0.0), double(pairs)) /
+                              double(residual.rows() * pairs);
+        if (lag == 1 && !(squared > significance * chance))
+            return {};
+        if (squared < chance)
+            end = std::min(end, 3 * lag);
+        const double overlap =
+            (energies.head(pairs) * energies.tail(pairs)).sum() / energies.square().sum();
+        sum += (squared - chance_allowance * chance * (1 - squared)) * overlap *
+               (shape + 1) / shape;
     }
-    return sum;
+
+    double triples = 0;
+    for (index span = 2; span < end; ++span)
+        for (index lag = 1; lag < span; ++lag)
+            triples += (1 - double(span) / double(count)) *
+                       std::real(correlations[lag] * correlations[span - lag] *
+                                 std::conj(correlations[span]));
+    const double second = 1 + 2 * std::max(sum, 0.0);
+    return { second,
+             std::clamp((3 * second - 2 + 6 * triples) / (second * second), 1.0, 2.0) };
 }
 
 } // namespace
 
 noise_profile profile_noise(planar_matrix& residual,
                             const Eigen::ArrayXd& signal,
-                            index dim,
                             int parts,
                             double pfa)
 {
@@ -62,10 +95,10 @@ noise_profile profile_noise(planar_matrix& residual,
     if (count < 4 || !(energies.mean() > 1e-2))
         return profile;
 
-    // In steady Gaussian noise the energies are Gamma distributed with this shape.
     const double shape = double(parts * residual.rows()) / 2;
     const double spikiness =
         shape * (energies.square().mean() / std::pow(energies.mean(), 2) - 1);
+    unevenness power;
     if (spikiness > 1 + 1.5 * std::sqrt(2 / count)) {
         const Eigen::ArrayXd distances = energies + signal;
         profile.weights = (1 + (spikiness - 1) * distances / distances.mean()).inverse();
@@ -74,19 +107,19 @@ noise_profile profile_noise(planar_matrix& residual,
         values(scratch) = profile.weights.sqrt();
         scale_columns(residual, scratch);
         energies *= profile.weights;
-        profile.effective_snapshots = std::pow(energies.sum(), 2) /
-                                      energies.square().sum() * shape /
-                                      (shape + 1 - 1 / spikiness);
+        power = unevenness_of_power(energies, shape);
     }
+    const unevenness spectrum = unevenness_of_spectrum(residual, energies, shape);
+    double effective =
+        count / (power.variance * (1 + correlation_gain * (spectrum.variance - 1)));
 
-    const double sum = correlation_sum(residual, energies, shape);
-    const double fitted_share = std::min(double(dim) / double(residual.rows()), 2.0);
-    const double hidden = std::pow(
-        fitted_share, std::min(2.0, 7 * (1 + 2 * sum) / profile.effective_snapshots));
-    const double tail =
-        (parts == 2 ? 2.1 : 2.7) * (1 + 0.1 * std::max(0.0, std::log10(0.002 / pfa)));
-    profile.effective_snapshots =
-        std::clamp(profile.effective_snapshots / (1 + tail * sum * hidden), 1.0, count);
+    // Fewer snapshots of equal weight match the skewed sum's quantile (Cornish and
+    // Fisher).
+    const double normal = std::max(1.0, std::sqrt(2.0) * boost::math::erfc_inv(2 * pfa));
+    const double bend = (normal - 1 / normal) / (3 * std::sqrt(parts * effective / 2));
+    const double excess_skew = skew_gain * std::max(0.0, power.skew * spectrum.skew - 1);
+    effective /= std::pow(1 + excess_skew * bend / (1 + bend), 2);
+    profile.effective_snapshots = std::clamp(effective, 1.0, count);
     return profile;
 }
 

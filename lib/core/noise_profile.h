@@ -17,11 +17,9 @@ struct noise_profile {
 /*!
  * \param residual What a fit leaves of each snapshot, whitened. It is overwritten.
  * \param signal   The squared Mahalanobis length of the rest of each snapshot.
- * \param dim      The length of a whole snapshot.
  */
 noise_profile profile_noise(planar_matrix& residual,
                             const Eigen::ArrayXd& signal,
-                            index dim,
                             int parts,
                             double pfa);
 

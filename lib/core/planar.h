@@ -134,6 +134,22 @@ inline double trace_of_square(const planar_matrix& upper)
     return sum;
 }
 
+//! The sum over rows and columns of conj(x[d]) x[d + lag].
+inline complex lagged_product(const planar_matrix& x, index lag)
+{
+    const index length = x.cols() - lag;
+    const auto dot = [&](index early, index late) {
+        return (values(x, early).head(length) * values(x, late).tail(length)).sum();
+    };
+    complex sum = 0;
+    for (index re = 0, im = x.rows(); re < x.rows(); ++re, ++im) {
+        sum += dot(re, re);
+        if (x.is_complex())
+            sum += complex(dot(im, im), dot(re, im) - dot(im, re));
+    }
+    return sum;
+}
+
 //! ln det(u^H u) of a Cholesky factor.
 inline double log_determinant(const planar_matrix& factor, planar_matrix& scratch)
 {

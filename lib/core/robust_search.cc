@@ -32,7 +32,7 @@ void robust_search<T>::restart(const matrix<T>& sample)
 }
 
 template <class T>
-sparse_fit robust_search<T>::run(sparse_frame<T>& frame, double pfa)
+void robust_search<T>::begin(sparse_frame<T>& frame, double pfa)
 {
     if (pfa != d_pfa)
         d_test.reset();
@@ -40,7 +40,19 @@ sparse_fit robust_search<T>::run(sparse_frame<T>& frame, double pfa)
     d_pfa = pfa;
     d_profile = { Eigen::ArrayXd::Ones(frame.count()), double(frame.count()) };
     restart(frame.sample_covariance(d_profile.weights));
+}
 
+template <class T>
+sparse_fit robust_search<T>::run_plain(sparse_frame<T>& frame, double pfa)
+{
+    begin(frame, pfa);
+    return d_search.best_support(frame.model().dim());
+}
+
+template <class T>
+sparse_fit robust_search<T>::run(sparse_frame<T>& frame, double pfa)
+{
+    begin(frame, pfa);
     // The pilot leaves half of the dimensions to show what the noise is like.
     const index dim = frame.model().dim();
     sparse_fit fit = d_search.best_support(dim / 2);
@@ -63,7 +75,6 @@ template <class T>
 noise_profile robust_search<T>::profile_residual(const sparse_fit& fit)
 {
     const working_model<T>& model = d_frame->model();
-    const index dim = model.dim();
     const fit_geometry<T> geometry(model, fit);
 
     // Within the atoms' span a snapshot counts by its distance under the whole fit.
@@ -78,7 +89,7 @@ noise_profile robust_search<T>::profile_residual(const sparse_fit& fit)
 
     load(geometry.to_residual, d_operand);
     simd::multiply(d_operand, d_frame->snapshots(), d_transformed);
-    return profile_noise(d_transformed, values(d_energies), dim, d_frame->parts(), d_pfa);
+    return profile_noise(d_transformed, values(d_energies), d_frame->parts(), d_pfa);
 }
 
 template <class T>

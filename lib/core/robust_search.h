@@ -17,6 +17,8 @@ class robust_search
 {
 public:
     sparse_fit run(sparse_frame<T>& frame, double pfa);
+    //! One search, which takes the model at its word.
+    sparse_fit run_plain(sparse_frame<T>& frame, double pfa);
 
     //! The search that gave the answer.
     const sparse_search<T>& plain() const { return d_search; }
@@ -24,6 +26,7 @@ public:
     double background_gain() const { return d_profile.power_gain; }
 
 private:
+    void begin(sparse_frame<T>& frame, double pfa);
     void restart(const matrix<T>& sample);
     noise_profile profile_residual(const sparse_fit& fit);
     sparse_fit without_leakage(const sparse_fit& fit);

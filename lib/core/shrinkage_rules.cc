@@ -2,6 +2,8 @@
 
 #include "core/shrinkage_rules.h"
 
+#include <limits>
+
 namespace gr::clutter::core {
 
 namespace {
@@ -42,17 +44,38 @@ double shape_shrinkage(tyler_solver& pilot, bool projected)
     return clamped(1 - (1 - alpha) * n / rank);
 }
 
-// Removing snapshot k multiplies det S by 1 - h_k, and x_k^H S^-1 x_k by the reciprocal.
-double leave_one_out_loss(tyler_solver& solved, planar_matrix& scratch)
+// Removing a term of leverage h multiplies det S by 1 - h, and that term's distance
+// x^H S^-1 x by the reciprocal.
+double leave_one_out_loss(tyler_solver& solved,
+                          time_correlation& correlation,
+                          planar_matrix& scratch)
 {
-    const auto leverages = values(solved.leverages());
-    auto terms = resized(scratch, leverages.size());
-    terms = 1 - leverages;
-    const double log_shares = simd::sum_of_logs(scratch);
-    terms = leverages / (terms * values(solved.weights()));
-    const double log_distances = simd::sum_of_logs(scratch);
-    return solved.log_det() + (double(solved.data().dim()) * log_distances + log_shares) /
-                                  double(terms.size());
+    const auto dim = double(solved.data().dim());
+    const auto count = double(solved.data().count());
+    resized(scratch, solved.data().count()) =
+        values(solved.leverages()) / values(solved.weights());
+    const double in_sample = solved.log_det() + dim * simd::sum_of_logs(scratch) / count;
+
+    // An estimate that reaches outside the band seems to predict every term from its
+    // echoes.
+    if (correlation.matters() &&
+        count * solved.mean_leverage() > 0.75 * correlation.terms_in_band())
+        return std::numeric_limits<double>::infinity();
+
+    const auto leverages = values(correlation.leverages(solved));
+    auto spare = resized(scratch, leverages.size());
+    spare = 1 - leverages;
+    if (!correlation.matters())
+        return in_sample - (dim - 1) * simd::sum_of_logs(scratch) / count;
+
+    // A steady tone lies in one term, yet is well known. So no few terms may rule.
+    constexpr index few = 3;
+    std::nth_element(spare.data(), spare.data() + few, spare.data() + spare.size());
+    const double least = std::max(spare[few] / 4, 1e-12);
+    spare = (1 - leverages).max(least);
+    const double held_out = (leverages / spare).sum();
+    return in_sample + dim * std::log(held_out / leverages.sum()) +
+           (leverages / spare * spare.log()).sum() / held_out;
 }
 
 double estimated_sinr(const tyler_solver& solved,

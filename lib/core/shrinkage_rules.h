@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/scatter_inverse.h"
+#include "core/time_correlation.h"
 
 //! What each rule computes from the data. docs/methods.md gives the formulas.
 namespace gr::clutter::core {
@@ -14,7 +15,9 @@ double cwh_shrinkage(const training_set& data);
 double shape_shrinkage(tyler_solver& pilot, bool projected);
 
 //! The negative log-likelihood of each snapshot under the estimate from the others.
-double leave_one_out_loss(tyler_solver& solved, planar_matrix& scratch);
+double leave_one_out_loss(tyler_solver& solved,
+                          time_correlation& correlation,
+                          planar_matrix& scratch);
 
 //! Kammoun et al.'s estimate of the output SINR of the bank's first filter.
 double estimated_sinr(const tyler_solver& solved,

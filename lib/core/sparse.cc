@@ -45,9 +45,11 @@ const sparse_model<T>& checked(const sparse_model<T>& model)
 
 sparse_method sparse_method_named(const std::string& name)
 {
-    require(name == "search" || name == "em", "method", std::quoted(name),
-            "search or em");
-    return name == "search" ? sparse_method::search : sparse_method::em;
+    require(name == "search" || name == "plain_search" || name == "em", "method",
+            std::quoted(name), "search, plain_search or em");
+    if (name == "em")
+        return sparse_method::em;
+    return name == "search" ? sparse_method::search : sparse_method::plain_search;
 }
 
 template <class T>
@@ -91,7 +93,7 @@ reconstructor<T>::reconstructor(const sparse_model<T>& model,
     require_window("the number of snapshots", snapshots, dim);
     if (options.pfa)
         require_pfa(*options.pfa);
-    if (options.method == sparse_method::search) {
+    if (options.method != sparse_method::em) {
         require(options.pfa.has_value(), "pfa", "missing",
                 "given unless the method is em");
         const index unknowns =
@@ -111,7 +113,9 @@ reconstructor<T>::~reconstructor() = default;
 template <class T>
 void reconstructor<T>::workspace::run_search(reconstruction<T>& result)
 {
-    const sparse_fit fit = search.run(frame, *options.pfa);
+    const sparse_fit fit = options.method == sparse_method::search
+                               ? search.run(frame, *options.pfa)
+                               : search.run_plain(frame, *options.pfa);
     if (search.plain().most_atoms() == 0)
         result.status |= status::no_estimate;
     result.sources = sources_of(fit, frame.model(), search.plain());
@@ -187,7 +191,7 @@ void reconstructor<T>::reconstruct(matrix_in<T> snapshots, reconstruction<T>& re
         return;
     }
     result.rank = work.frame.model().dim();
-    if (work.options.method == sparse_method::search)
+    if (work.options.method != sparse_method::em)
         work.run_search(result);
     else
         work.run_em(result);

@@ -13,17 +13,20 @@ namespace {
 
 //! A direction this far below the strongest holds rounding error, not receiver noise...
 constexpr double empty_share = 1e-10;
-//! ...if it is also this far below the next one. Square data has small gaps by chance.
+//! ...if it is also this far below the next one.
 constexpr double rank_gap = 1e-4;
 
-index rank_of(const Eigen::VectorXd& eigenvalues)
+index rank_of(const Eigen::VectorXd& eigenvalues, index dim, index count)
 {
-    for (index i = 1; i < eigenvalues.size(); ++i) {
-        if (eigenvalues[i] < empty_share * eigenvalues[0] &&
-            eigenvalues[i] < rank_gap * eigenvalues[i - 1])
-            return i;
+    const index most = std::min(dim, count);
+    for (index rank = 1; rank < most; ++rank) {
+        // Nearly square data is often nearly singular by chance.
+        const double share = (dim - rank) * (count - rank) > 2 ? empty_share : 1e-15;
+        if (eigenvalues[rank] < share * eigenvalues[0] &&
+            eigenvalues[rank] < rank_gap * eigenvalues[rank - 1])
+            return rank;
     }
-    return eigenvalues.size();
+    return most;
 }
 
 template <class T>
@@ -133,8 +136,8 @@ void training_set::remove_degeneracy()
         const matrix<T> kept = unit(d_channels, d_snapshots);
         reload<T>(kept, energies(d_snapshots));
         if (form_gram() ||
-            rank_of(hermitian_spectrum<T>(hermitian_matrix<T>(d_gram)).values) ==
-                rank()) {
+            rank_of(hermitian_spectrum<T>(hermitian_matrix<T>(d_gram)).values, dim(),
+                    count()) == rank()) {
             if (snapshots < unit.cols())
                 d_status |= status::repeated_snapshots;
             if (channels < unit.rows()) {
@@ -161,7 +164,7 @@ void training_set::keep_own_span(const matrix<T>& unit, const Eigen::ArrayXd& en
     const matrix<T> live = unit(d_channels, Eigen::all);
     const auto [powers, directions] =
         hermitian_spectrum<T>(product(live, live.adjoint()));
-    const index span = rank_of(powers);
+    const index span = rank_of(powers, live.rows(), live.cols());
     const index rest = live.rows() - span;
 
     const matrix<T> reduction = product(directions.leftCols(span).adjoint(), to_live);

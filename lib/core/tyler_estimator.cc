@@ -13,9 +13,6 @@ namespace {
 //! The shrinkages that a search tries, as logits.
 constexpr std::array<double, 10> grid = { 4, 2.5, 1.5, 0.7, 0, -0.7, -1.5, -2.5, -4, -6 };
 constexpr int grid_size = grid.size();
-//! A loss is flat in the weights near their solution, so a search needs them only
-//! roughly.
-constexpr double search_tolerance = 1e-2;
 constexpr double pilot_shrinkage = 0.1;
 constexpr double unsolvable = std::numeric_limits<double>::infinity();
 
@@ -41,7 +38,8 @@ fit_summary tyler_estimator::fit(const tyler_options& options,
     if (d_data.count() == 0)
         return summary;
     d_solver.start(d_data);
-    const double chosen = choose_shrinkage(options.shrinkage, steering);
+    d_knows_correlation = false;
+    const double chosen = choose_shrinkage(options, steering);
     summary.shrinkage = solve_at_least(chosen, options.tolerance);
     summary.iterations = d_solver.iterations();
     if (summary.shrinkage != chosen)
@@ -49,6 +47,13 @@ fit_summary tyler_estimator::fit(const tyler_options& options,
     if (!d_solver.converged())
         summary.status |= status::not_converged;
     return summary;
+}
+
+time_correlation& tyler_estimator::correlation()
+{
+    if (!std::exchange(d_knows_correlation, true))
+        d_correlation.inspect(d_solver);
+    return d_correlation;
 }
 
 //! Returns the shrinkage at which a solution was found.
@@ -65,15 +70,20 @@ double tyler_estimator::solve_at_least(double shrinkage, double tolerance)
     return 1;
 }
 
-double tyler_estimator::choose_shrinkage(const shrinkage_setting& setting,
+double tyler_estimator::choose_shrinkage(const tyler_options& options,
                                          const planar_matrix& steering)
 {
     using rule = shrinkage_setting::rule;
+    const shrinkage_setting& setting = options.shrinkage;
+    // A loss is flat in the weights near their solution, so it needs them only roughly.
+    const double rough = std::min(10 * options.tolerance, 0.03);
     switch (setting.kind()) {
     case rule::leave_one_out:
-        return minimise([&] { return leave_one_out_loss(d_solver, d_scratch); });
+        return minimise(rough, [&] {
+            return leave_one_out_loss(d_solver, correlation(), d_scratch);
+        });
     case rule::max_pd:
-        return minimise([&] {
+        return minimise(rough, [&] {
             d_inverse.assign(d_solver);
             d_inverse.design(steering, d_bank);
             return -std::log(estimated_sinr(d_solver, d_bank));
@@ -82,7 +92,7 @@ double tyler_estimator::choose_shrinkage(const shrinkage_setting& setting,
         return cwh_shrinkage(d_data);
     case rule::shape:
     case rule::shape_full:
-        solve_at_least(pilot_shrinkage, 1e-6);
+        solve_at_least(pilot_shrinkage, options.tolerance);
         return shape_shrinkage(d_solver, setting.kind() == rule::shape);
     case rule::fixed:
         break;
@@ -92,7 +102,7 @@ double tyler_estimator::choose_shrinkage(const shrinkage_setting& setting,
 
 // Walks downhill from the middle of the grid, and leaves the solver near the minimum.
 template <class Loss>
-double tyler_estimator::minimise(const Loss& loss)
+double tyler_estimator::minimise(double tolerance, const Loss& loss)
 {
     // Square data is too often nearly singular by chance to be trusted with less.
     const double least = d_data.count() == d_data.dim() ? 1 / double(d_data.count()) : 0;
@@ -101,7 +111,7 @@ double tyler_estimator::minimise(const Loss& loss)
     int best = -1;
     const auto improves = [&](int i) {
         const double shrinkage = logistic(grid[i]);
-        if (shrinkage < least || !d_solver.solve(shrinkage, search_tolerance))
+        if (shrinkage < least || !d_solver.solve(shrinkage, tolerance))
             return false;
         const double value = loss();
         if (!std::isfinite(value))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/scatter_inverse.h"
+#include "core/time_correlation.h"
 
 #include <gnuradio/clutter/core/covariance.h>
 
@@ -27,17 +28,20 @@ public:
 
     const training_set& data() const { return d_data; }
     tyler_solver& solver() { return d_solver; }
+    //! That of the data, judged on the first solution of this fit that needs it.
+    time_correlation& correlation();
 
 private:
-    double choose_shrinkage(const shrinkage_setting& setting,
-                            const planar_matrix& steering);
+    double choose_shrinkage(const tyler_options& options, const planar_matrix& steering);
     template <class Loss>
-    double minimise(const Loss& loss);
+    double minimise(double tolerance, const Loss& loss);
     double solve_at_least(double shrinkage, double tolerance);
 
     training_set d_data;
     tyler_solver d_solver;
     tyler_solver::solution d_best;
+    time_correlation d_correlation;
+    bool d_knows_correlation = false;
     scatter_inverse d_inverse;
     scatter_inverse::filter_bank d_bank;
     planar_matrix d_scratch;

@@ -214,11 +214,29 @@ bool tyler_solver::fixed_point_step()
     return evaluate();
 }
 
+void tyler_solver::hat_root(planar_matrix& root) const
+{
+    if (d_data->is_undersampled())
+        return root.assign(d_whitened);
+    // The last row to be written holds the scales until then.
+    root.resize(d_whitened.rows(), d_whitened.cols(), d_whitened.is_complex());
+    auto scales = values(root, root.rows() * (root.is_complex() ? 2 : 1) - 1);
+    scales = values(d_state.weights).sqrt();
+    for_each_line(root,
+                  [&](auto line, index i) { line = values(d_whitened, i) * scales; });
+}
+
 tyler_solver::inverse_traces tyler_solver::traces_of_inverse()
 {
     simd::solve_adjoint(d_factor, d_identity, d_inverse_root);
     simd::gram(d_inverse_root, d_inverse);
     return { trace(d_inverse), trace_of_square(d_inverse) };
+}
+
+double tyler_solver::unadapted_leverage()
+{
+    const inverse_traces inverse = traces_of_inverse();
+    return loading() * (inverse.first - inverse.second);
 }
 
 } // namespace gr::clutter::core

@@ -39,6 +39,9 @@ public:
     double loading() const { return d_state.shrinkage > 0 ? 1 : 0; }
     //! Cholesky factor of S, or of I + Y^H Y with Y = x sqrt(w) if undersampled.
     const planar_matrix& factor() const { return d_factor; }
+    //! A matrix whose Gram matrix is the hat matrix Y^H S^-1 Y, or, if undersampled, the
+    //! identity minus that.
+    void hat_root(planar_matrix& root) const;
     double log_det() { return log_determinant(d_factor, d_pivots); }
     bool converged() const { return d_converged; }
     int iterations() const { return d_iterations; }
@@ -48,6 +51,8 @@ public:
         double second; //!< tr(a^-2)
     };
     inverse_traces traces_of_inverse();
+    //! tr H - tr H^2 of the hat matrix H: the leverage that the identity still counters.
+    double unadapted_leverage();
 
 private:
     bool evaluate();

@@ -373,6 +373,8 @@ void powers_kernel(const planar_matrix& a, const double* factors, planar_matrix&
     (a.is_complex() ? powers_of<true> : powers_of<false>)(a, factors, powers);
 }
 
+const char* name_kernel() { return hwy::TargetName(HWY_TARGET); }
+
 double logs_kernel(const double* values, index count)
 {
     vec sum = hn::Zero(d);
@@ -397,6 +399,9 @@ HWY_EXPORT(scatter_kernel);
 HWY_EXPORT(dots_kernel);
 HWY_EXPORT(powers_kernel);
 HWY_EXPORT(logs_kernel);
+HWY_EXPORT(name_kernel);
+
+const char* instruction_set() { return HWY_DYNAMIC_DISPATCH(name_kernel)(); }
 
 void multiply(const planar_matrix& a, const planar_matrix& b, planar_matrix& product)
 {

@@ -12,6 +12,9 @@
  */
 namespace gr::clutter::simd {
 
+//! The name of the one in use.
+const char* instruction_set();
+
 //! product = a b
 void multiply(const planar_matrix& a, const planar_matrix& b, planar_matrix& product);
 

@@ -113,11 +113,14 @@ def reconstruct(
         interference: (J, Q, N), Q vectors for each of J interferers, whose
             amplitudes share one unknown Q x Q covariance.
         pfa: the probability of a false alarm for one atom.
-        method: "search", or "em" for Pazos et al.'s algorithm, which with pfa=None
-            never prunes.
+        method: "search", which learns what its noise is like; "plain_search", which
+            takes it to be Gaussian and independent; or "em", Pazos et al.'s algorithm,
+            which with pfa=None never prunes.
         threads: as in estimate_covariance.
     """
-    fields = _native.reconstruct(snapshots, dictionary, interference, pfa, method, threads)
+    fields = _native.reconstruct(
+        snapshots, dictionary, interference, pfa, method, threads
+    )
     if np.ndim(snapshots) == 3:
         return Reconstruction(*fields)
     support, powers, amplitudes, background, status, positions, rank, worth, costs = (

@@ -26,6 +26,8 @@ struct training_options {
     core::index refit_interval = 0;
     //! How many snapshots the training stream is read ahead of the cells.
     core::index lead = 0;
+    //! Whether the thresholds are corrected by what the stream shows of their true rate.
+    bool calibrate = true;
 };
 
 /*!

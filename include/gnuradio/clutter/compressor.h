@@ -26,6 +26,7 @@ public:
      * \param background   Empty for a white one.
      * \param num_training If above 0, the background becomes the robust estimate from so
      *                     many snapshots, at the start and after a retune or a `reset`.
+     * They are held back until then.
      */
     static sptr make(const vector_bank<Sample>& dictionary,
                      core::index dim_out,

@@ -79,23 +79,25 @@ threshold.
 training_mode is "sliding" (the num_training snapshots before the cell), "both_sides",
 "hold" (the first ones) or "stream" (those on a second input, which is read training_lead
 snapshots ahead). guard snapshots next to the cell are left out, and refit_interval cells
-share a fit; 0 chooses that from num_training. Other keywords are anmf's.)")
+share a fit; 0 chooses that from num_training. With calibrate, the thresholds are corrected
+by what the stream shows of their true rate. Other keywords are anmf's.)")
         .def(py::init([=](handle steering, handle num_training, handle pfa,
                           handle shrinkage, handle tolerance, const std::string& mode,
                           handle guard, handle refit_interval, handle training_lead,
-                          bool streams, handle snapshot_rate) {
+                          bool calibrate, bool streams, handle snapshot_rate) {
                  return block::make(
                      to_steering(steering), to_count("num_training", num_training),
                      { to_tyler_options(shrinkage, tolerance), to_pfa(pfa) },
                      { training_mode_named(mode), to_count("guard", guard),
                        to_count("refit_interval", refit_interval),
-                       to_count("training_lead", training_lead) },
+                       to_count("training_lead", training_lead), calibrate },
                      to_input_options(streams, snapshot_rate));
              }),
              "steering"_a, "num_training"_a, "pfa"_a = core::anmf_options().pfa,
              "shrinkage"_a = "auto", "tolerance"_a = core::tyler_options().tolerance,
              "training_mode"_a = "sliding", "guard"_a = 0, "refit_interval"_a = 0,
-             "training_lead"_a = 0, "streams"_a = false, "snapshot_rate"_a = 0)
+             "training_lead"_a = 0, "calibrate"_a = true, "streams"_a = false,
+             "snapshot_rate"_a = 0)
         .def("set_pfa", setter(&block::set_pfa, to_pfa), "pfa"_a)
         .def("set_shrinkage", setter(&block::set_shrinkage, to_shrinkage), "shrinkage"_a)
         .def("set_steering", setter(&block::set_steering, to_steering), "steering"_a);

@@ -25,7 +25,9 @@ TARGET_DB, CLUTTER_DB, JAMMER_DB = 14, 30, 40
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_pfa(parser, default=1e-4)
-    parser.add_argument("--seed", type=options.count, default=0, help="draws another scene")
+    parser.add_argument(
+        "--seed", type=options.count, default=0, help="draws another scene"
+    )
     options.add_out(parser)
 
 
@@ -41,7 +43,9 @@ def run(settings: argparse.Namespace) -> None:
         jammer_db=JAMMER_DB,
         seed=settings.seed,
     )
-    detector = anmf_detector_c(doppler_bins(PULSES), TRAINING, pfa=settings.pfa, training_mode="both_sides")
+    detector = anmf_detector_c(
+        doppler_bins(PULSES), TRAINING, pfa=settings.pfa, training_mode="both_sides"
+    )
     outputs.prepare_folder(settings.out)
 
     head = blocks.head(gr.sizeof_gr_complex * PULSES, SNAPSHOTS)
@@ -50,7 +54,9 @@ def run(settings: argparse.Namespace) -> None:
     graph.chain(scene, head, detector, statistics)
     transform = fft.fft_vcc(PULSES, True, fft.window.hamming(PULSES))
     graph.chain(head, transform, blocks.complex_to_mag_squared(PULSES), spectra)
-    table = outputs.strongest_first(graph.collect_detections(detector, SNAPSHOTS, COLUMNS), "statistic")
+    table = outputs.strongest_first(
+        graph.collect_detections(detector, SNAPSHOTS, COLUMNS), "statistic"
+    )
 
     truth = {
         (snapshot, doppler % PULSES)
@@ -58,7 +64,9 @@ def run(settings: argparse.Namespace) -> None:
         for snapshot in range(SNAPSHOTS)
         if scene.is_present(target, snapshot)
     }
-    table["is_target"] = np.array([hit in truth for hit in zip(table["index"], table["id"])], int)
+    table["is_target"] = np.array(
+        [hit in truth for hit in zip(table["index"], table["id"])], int
+    )
     found, tests = table["is_target"].sum(), SNAPSHOTS * PULSES
     title = (
         f"Targets {CLUTTER_DB - TARGET_DB} dB under spiky clutter and {JAMMER_DB - TARGET_DB} dB under a jammer:"
@@ -73,7 +81,9 @@ def run(settings: argparse.Namespace) -> None:
     outputs.write_results(settings.out, table, picture, summary)
 
 
-def draw(title: str, table: Table, truth: Array, spectra: Array, statistics: Array) -> "Figure":
+def draw(
+    title: str, table: Table, truth: Array, spectra: Array, statistics: Array
+) -> "Figure":
     figure = pictures.new_figure(title, height=6.2)
     before, after = figure.subplots(2, 1, sharex=True)
     across = Scale("snapshot", SNAPSHOTS)
@@ -81,13 +91,29 @@ def draw(title: str, table: Table, truth: Array, spectra: Array, statistics: Arr
     doppler = np.fft.fftfreq(PULSES)
 
     power = 10 * np.log10(np.fft.fftshift(spectra, axes=1) / np.median(spectra))
-    pictures.draw_map(before, power, across, up, "power (dB)", cmap="viridis", vmin=-10, vmax=35)
+    pictures.draw_map(
+        before, power, across, up, "power (dB)", cmap="viridis", vmin=-10, vmax=35
+    )
     before.set_title("A windowed FFT", loc="left")
     before.set_xlabel("")
-    pictures.draw_map(after, np.fft.fftshift(statistics, axes=1), across, up, "ANMF statistic", cmap="Greys", vmin=0)
+    pictures.draw_map(
+        after,
+        np.fft.fftshift(statistics, axes=1),
+        across,
+        up,
+        "ANMF statistic",
+        cmap="Greys",
+        vmin=0,
+    )
     after.set_title("gr-clutter, on the same samples", loc="left")
     after.scatter(
-        truth[:, 0], doppler[truth[:, 1]], s=190, marker="s", facecolors="none", edgecolors="tab:blue", label="true target"
+        truth[:, 0],
+        doppler[truth[:, 1]],
+        s=190,
+        marker="s",
+        facecolors="none",
+        edgecolors="tab:blue",
+        label="true target",
     )
     pictures.mark(after, table["index"], doppler[table["id"]])
     pictures.legend_above(after)

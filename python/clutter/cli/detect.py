@@ -22,14 +22,21 @@ COLUMNS = ["index", "id", "statistic", "threshold"]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_recording(parser)
     targets = parser.add_mutually_exclusive_group(required=True)
-    targets.add_argument("--steering", type=Path, metavar="FILE.npy", help="steering vectors as rows")
+    targets.add_argument(
+        "--steering", type=Path, metavar="FILE.npy", help="steering vectors as rows"
+    )
     targets.add_argument(
         "--pulses",
         type=options.positive_count,
         metavar="N",
         help="cut one channel into snapshots of N pulses and test N Doppler bins",
     )
-    parser.add_argument("--channel", type=options.count, metavar="C", help="the channel that --pulses cuts")
+    parser.add_argument(
+        "--channel",
+        type=options.count,
+        metavar="C",
+        help="the channel that --pulses cuts",
+    )
     parser.add_argument(
         "--prf",
         type=float,
@@ -49,7 +56,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="G",
         help="train on both sides of each cell, leaving out G on each side",
     )
-    source.add_argument("--train-on", type=Path, metavar="FILE", help="train on another recording")
+    source.add_argument(
+        "--train-on", type=Path, metavar="FILE", help="train on another recording"
+    )
     options.add_pfa(parser)
     parser.add_argument(
         "--shrinkage",
@@ -75,13 +84,17 @@ def open_recording(settings: argparse.Namespace) -> Recording:
     return recording
 
 
-def training_plan(settings: argparse.Namespace, cells: Recording, other: Recording | None) -> dict[str, Any]:
+def training_plan(
+    settings: argparse.Namespace, cells: Recording, other: Recording | None
+) -> dict[str, Any]:
     """The detector's keywords for where, and how long, it trains."""
     usual = max(32, 2 * cells.dim)
     plan: dict[str, Any] = {}
     if other:
         if other.path.resolve().with_suffix("") == cells.path.resolve().with_suffix(""):
-            raise ValueError("--train-on names FILE itself, but a cell must not train its own test")
+            raise ValueError(
+                "--train-on names FILE itself, but a cell must not train its own test"
+            )
         most = other.snapshots
         # A recording of the same length is taken to run alongside, and is followed.
         usual = min(most, usual if most == cells.snapshots else 32 * cells.dim)
@@ -105,8 +118,14 @@ def training_plan(settings: argparse.Namespace, cells: Recording, other: Recordi
 def run(settings: argparse.Namespace) -> None:
     cells = open_recording(settings)
     other = cells.open_alike(settings.train_on) if settings.train_on else None
-    steering = doppler_bins(cells.dim) if settings.pulses else load_vectors(settings.steering, cells.dim)
-    is_complex = np.iscomplexobj(steering) or cells.is_complex or bool(other and other.is_complex)
+    steering = (
+        doppler_bins(cells.dim)
+        if settings.pulses
+        else load_vectors(settings.steering, cells.dim)
+    )
+    is_complex = (
+        np.iscomplexobj(steering) or cells.is_complex or bool(other and other.is_complex)
+    )
     plan = training_plan(settings, cells, other)
     detector = (anmf_detector_c if is_complex else anmf_detector_f)(
         steering, pfa=settings.pfa, shrinkage=settings.shrinkage, **plan
@@ -119,7 +138,9 @@ def run(settings: argparse.Namespace) -> None:
     graph.chain((detector, 1), thresholds)
     if other:
         graph.chain(other.source(is_complex), (detector, 1))
-    table = outputs.strongest_first(graph.collect_detections(detector, cells.snapshots, COLUMNS), "statistic")
+    table = outputs.strongest_first(
+        graph.collect_detections(detector, cells.snapshots, COLUMNS), "statistic"
+    )
     notes = check_samples(detector, cells.snapshots, cells.path)
 
     rate = settings.prf or cells.sample_rate
@@ -128,11 +149,18 @@ def run(settings: argparse.Namespace) -> None:
     if settings.pulses:
         table["doppler_hz"] = np.fft.fftfreq(cells.dim, 1 / (rate or 1))[table["id"]]
         step = (rate or 1) / cells.dim
-        up = Scale("Doppler (Hz)" if rate else "Doppler (cycles per pulse)", cells.dim, -(cells.dim // 2) * step, step)
+        up = Scale(
+            "Doppler (Hz)" if rate else "Doppler (cycles per pulse)",
+            cells.dim,
+            -(cells.dim // 2) * step,
+            step,
+        )
         if rate:
             across = Scale("time (s)", cells.snapshots, 0, cells.dim / rate)
         else:
-            notes.append("Note: the file gives no pulse rate, so doppler_hz is in cycles per pulse; see --prf.")
+            notes.append(
+                "Note: the file gives no pulse rate, so doppler_hz is in cycles per pulse; see --prf."
+            )
 
     tested = cells.snapshots - (0 if "training_mode" in plan else plan["num_training"])
     chance = settings.pfa * tested
@@ -143,7 +171,11 @@ def run(settings: argparse.Namespace) -> None:
         f" {len(table['id'])} detections; chance alone would give {chance * len(steering):.3g}."
     ]
     if len(table["id"]):
-        summary.append("Strongest: " + ", ".join(f"{name} {describe(values[0])}" for name, values in table.items()) + ".")
+        summary.append(
+            "Strongest: "
+            + ", ".join(f"{name} {describe(values[0])}" for name, values in table.items())
+            + "."
+        )
     outputs.write_results(settings.out, table, picture, summary + notes)
 
 
@@ -152,7 +184,13 @@ def describe(value: Any) -> str:
 
 
 def draw(
-    title: str, table: Table, statistics: Array, thresholds: Array, across: Scale, up: Scale, chance: float
+    title: str,
+    table: Table,
+    statistics: Array,
+    thresholds: Array,
+    across: Scale,
+    up: Scale,
+    chance: float,
 ) -> "Figure":
     if up.size == 1:
         figure = pictures.new_figure(title, height=4.5)
@@ -169,10 +207,24 @@ def draw(
         axes, side = figure.subplots(1, 2, sharey=True, width_ratios=(6, 1))
         shift = up.size // 2 if "doppler_hz" in table else 0
         rows = (table["id"] + shift) % up.size
-        pictures.draw_map(axes, np.roll(statistics, shift, axis=1), across, up, "ANMF statistic", cmap="Greys", vmin=0)
+        pictures.draw_map(
+            axes,
+            np.roll(statistics, shift, axis=1),
+            across,
+            up,
+            "ANMF statistic",
+            cmap="Greys",
+            vmin=0,
+        )
         pictures.mark(axes, across.at(table["index"]), up.at(rows))
         edges = up.at(np.arange(up.size + 1) - 0.5)
-        side.stairs(np.bincount(rows, minlength=up.size), edges, orientation="horizontal", fill=True, color=pictures.MARK)
+        side.stairs(
+            np.bincount(rows, minlength=up.size),
+            edges,
+            orientation="horizontal",
+            fill=True,
+            color=pictures.MARK,
+        )
         side.axvline(chance, color="k", linestyle="--", linewidth=1, label="by chance")
         side.set(xlabel="detections", ylim=up.edges)
         pictures.legend_above(side)

@@ -48,14 +48,14 @@ class Flowgraph(gr.top_block):
     def __init__(self) -> None:
         # Notes on buffer alignment are of no use to the command's users.
         gr.logging().set_default_level(gr.log_levels.off)
-        # Debian's settings make every flowgraph open a control port to the network.
-        gr.prefs().set_bool("ControlPort", "on", False)
         super().__init__("gr_clutter")
         self.members: list[Any] = []
 
     def chain(self, *blocks: Any) -> None:
         """Connect the blocks, and keep them alive: a Python block hangs otherwise."""
-        self.members += [block[0] if isinstance(block, tuple) else block for block in blocks]
+        self.members += [
+            block[0] if isinstance(block, tuple) else block for block in blocks
+        ]
         self.connect(*blocks)
 
     def run_to_end(self, watched: Any, snapshots: int) -> None:
@@ -66,7 +66,12 @@ class Flowgraph(gr.top_block):
         waiter.start()
         try:
             with tqdm(
-                total=snapshots, unit=" snapshots", unit_scale=True, delay=1, mininterval=interval, leave=False
+                total=snapshots,
+                unit=" snapshots",
+                unit_scale=True,
+                delay=1,
+                mininterval=interval,
+                leave=False,
             ) as progress:
                 while waiter.is_alive():
                     progress.update(watched.nitems_read(0) - progress.n)
@@ -78,7 +83,9 @@ class Flowgraph(gr.top_block):
             if hasattr(block, "error") and block.error():
                 raise RuntimeError(block.error())
 
-    def collect_detections(self, detector: Any, snapshots: int, columns: list[str]) -> Table:
+    def collect_detections(
+        self, detector: Any, snapshots: int, columns: list[str]
+    ) -> Table:
         """Run, and return those columns of the detections, with rx_time if there is one."""
         with tempfile.TemporaryDirectory(prefix="gr_clutter_") as folder:
             log = Path(folder, "detections.csv")

@@ -26,15 +26,30 @@ def strongest_first(table: Table, column: str) -> Table:
     return {name: values[order] for name, values in table.items()}
 
 
-def write_results(folder: Path, table: Table, picture: "Figure", summary: list[str]) -> None:
+def write_results(
+    folder: Path, table: Table, picture: "Figure", summary: list[str]
+) -> None:
     with tempfile.TemporaryDirectory(dir=folder, prefix=".unfinished_") as staging:
-        with open(Path(staging, "detections.csv"), "w", newline="", encoding="utf-8") as file:
+        with open(
+            Path(staging, "detections.csv"), "w", newline="", encoding="utf-8"
+        ) as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(table)
             writer.writerows(
-                zip(*(map("{:.9g}".format, values) if values.dtype.kind == "f" else values for values in table.values()))
+                zip(
+                    *(
+                        map("{:.9g}".format, values)
+                        if values.dtype.kind == "f"
+                        else values
+                        for values in table.values()
+                    )
+                )
             )
         picture.savefig(Path(staging, "overview.png"), dpi=110)
         for result in Path(staging).iterdir():
             result.replace(folder / result.name)
-    print(*summary, f"Wrote {folder / 'overview.png'} and {folder / 'detections.csv'}.", sep="\n")
+    print(
+        *summary,
+        f"Wrote {folder / 'overview.png'} and {folder / 'detections.csv'}.",
+        sep="\n",
+    )

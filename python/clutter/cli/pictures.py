@@ -48,12 +48,21 @@ def new_figure(title: str, height: float = 6) -> "Figure":
     return figure
 
 
-def draw_map(axes: Any, values: Array, across: Scale, up: Scale, label: str, **style: Any) -> None:
+def draw_map(
+    axes: Any, values: Array, across: Scale, up: Scale, label: str, **style: Any
+) -> None:
     """Show (across, up) values. Where rows outnumber pixels, their peaks are kept."""
     rows_per_pixel = -(-values.shape[1] // 300)
-    values = np.maximum.reduceat(values, np.arange(0, values.shape[1], rows_per_pixel), axis=1)
+    values = np.maximum.reduceat(
+        values, np.arange(0, values.shape[1], rows_per_pixel), axis=1
+    )
     image = axes.imshow(
-        values.T, origin="lower", aspect="auto", interpolation="nearest", extent=(*across.edges, *up.edges), **style
+        values.T,
+        origin="lower",
+        aspect="auto",
+        interpolation="nearest",
+        extent=(*across.edges, *up.edges),
+        **style,
     )
     axes.figure.colorbar(image, ax=axes, label=label, pad=0.01)
     across.apply(axes.xaxis)
@@ -62,10 +71,18 @@ def draw_map(axes: Any, values: Array, across: Scale, up: Scale, label: str, **s
 
 def mark(axes: Any, across: Array, up: Array) -> None:
     """Ring the detections, which come strongest first; many become dots."""
-    label = "detection" if len(up) <= MOST_MARKS else f"the {MOST_MARKS} strongest detections"
-    style = {"s": 60, "facecolors": "none", "edgecolors": MARK} if len(up) <= 300 else {"s": 3, "color": MARK}
+    label = (
+        "detection" if len(up) <= MOST_MARKS else f"the {MOST_MARKS} strongest detections"
+    )
+    style = (
+        {"s": 60, "facecolors": "none", "edgecolors": MARK}
+        if len(up) <= 300
+        else {"s": 3, "color": MARK}
+    )
     axes.scatter(across[:MOST_MARKS], up[:MOST_MARKS], label=label, **style)
 
 
 def legend_above(axes: Any) -> None:
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, borderaxespad=0)
+    axes.legend(
+        loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, borderaxespad=0
+    )

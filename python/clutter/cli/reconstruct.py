@@ -23,7 +23,13 @@ MOST_TRAINING_VALUES = 1 << 22
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_recording(parser)
-    parser.add_argument("--dictionary", type=Path, required=True, metavar="FILE.npy", help="the atoms as rows")
+    parser.add_argument(
+        "--dictionary",
+        type=Path,
+        required=True,
+        metavar="FILE.npy",
+        help="the atoms as rows",
+    )
     parser.add_argument(
         "--snapshots",
         type=options.positive_count,
@@ -32,14 +38,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="snapshots in a frame (default: %(default)s)",
     )
     parser.add_argument(
-        "--compress", type=options.positive_count, metavar="L", help="first compress each snapshot to L values"
+        "--compress",
+        type=options.positive_count,
+        metavar="L",
+        help="first compress each snapshot to L values",
     )
     parser.add_argument(
-        "--train-on", type=Path, metavar="FILE", help="a recording of the background, which is otherwise white"
+        "--train-on",
+        type=Path,
+        metavar="FILE",
+        help="a recording of the background, which is otherwise white",
     )
     options.add_pfa(parser)
     parser.add_argument(
-        "--method", choices=("search", "em"), default="search", help="em is the algorithm of Pazos et al."
+        "--method",
+        choices=("search", "plain_search", "em"),
+        default="search",
+        help="em is the algorithm of Pazos et al.",
     )
     options.add_out(parser)
 
@@ -48,7 +63,9 @@ def measure_background(recording: Recording) -> Array:
     """One robust covariance for the recording, or for its start if it is very long."""
     dim, is_complex = recording.dim, recording.is_complex
     length = min(recording.snapshots, MOST_TRAINING_VALUES // dim)
-    estimator = (clutter.covariance_estimator_c if is_complex else clutter.covariance_estimator_f)(dim, length)
+    estimator = (
+        clutter.covariance_estimator_c if is_complex else clutter.covariance_estimator_f
+    )(dim, length)
     sink = (blocks.vector_sink_c if is_complex else blocks.vector_sink_f)(dim * dim, 1)
     head = blocks.head(estimator.input_signature().sizeof_stream_item(0), length)
     graph = Flowgraph()
@@ -64,13 +81,25 @@ def run(settings: argparse.Namespace) -> None:
     recording = Recording.open(settings.file)
     dictionary = load_vectors(settings.dictionary, recording.dim)
     other = recording.open_alike(settings.train_on) if settings.train_on else None
-    is_complex = np.iscomplexobj(dictionary) or recording.is_complex or bool(other and other.is_complex)
+    is_complex = (
+        np.iscomplexobj(dictionary)
+        or recording.is_complex
+        or bool(other and other.is_complex)
+    )
     if settings.compress and not 2 <= settings.compress <= recording.dim:
-        raise ValueError(f"--compress is {settings.compress}, but must be from 2 to {recording.dim}")
+        raise ValueError(
+            f"--compress is {settings.compress}, but must be from 2 to {recording.dim}"
+        )
     # A compressor that keeps every value still tells the reconstructor its background.
     dim_in = settings.compress or (recording.dim if other else None)
-    reconstructor = (clutter.sparse_reconstructor_c if is_complex else clutter.sparse_reconstructor_f)(
-        dictionary, settings.snapshots, pfa=settings.pfa, method=settings.method, dim_in=dim_in
+    reconstructor = (
+        clutter.sparse_reconstructor_c if is_complex else clutter.sparse_reconstructor_f
+    )(
+        dictionary,
+        settings.snapshots,
+        pfa=settings.pfa,
+        method=settings.method,
+        dim_in=dim_in,
     )
     outputs.prepare_folder(settings.out)
 
@@ -89,18 +118,31 @@ def run(settings: argparse.Namespace) -> None:
     graph = Flowgraph()
     sink = blocks.null_sink(reconstructor.output_signature().sizeof_stream_item(0))
     graph.chain(recording.source(is_complex), *stages, sink)
-    table = outputs.strongest_first(graph.collect_detections(reconstructor, recording.snapshots, COLUMNS), "power_db")
+    table = outputs.strongest_first(
+        graph.collect_detections(reconstructor, recording.snapshots, COLUMNS), "power_db"
+    )
     notes += check_samples(reconstructor, recording.snapshots, recording.path)
 
-    frames = max(-(-recording.snapshots // settings.snapshots), table["frame"].max(initial=0) + 1)
-    summary = [f"{frames} frames against {len(dictionary)} atoms: {len(table['id'])} detections."]
+    frames = max(
+        -(-recording.snapshots // settings.snapshots), table["frame"].max(initial=0) + 1
+    )
+    summary = [
+        f"{frames} frames against {len(dictionary)} atoms: {len(table['id'])} detections."
+    ]
     if len(table["id"]):
         atom = table["id"][0]
         summary.append(
             f"Strongest: atom {atom} at {table['power_db'][0]:.1f} dB, found in {np.sum(table['id'] == atom)} frames."
         )
-    title = f"{recording.path.name}: {len(table['id'])} detections at Pfa {settings.pfa:g}"
-    picture = draw(title, table, Scale(f"frame of {settings.snapshots} snapshots", frames), Scale("atom", len(dictionary)))
+    title = (
+        f"{recording.path.name}: {len(table['id'])} detections at Pfa {settings.pfa:g}"
+    )
+    picture = draw(
+        title,
+        table,
+        Scale(f"frame of {settings.snapshots} snapshots", frames),
+        Scale("atom", len(dictionary)),
+    )
     outputs.write_results(settings.out, table, picture, summary + notes)
 
 
@@ -112,13 +154,30 @@ def draw(title: str, table: Table, across: Scale, up: Scale) -> "Figure":
     axes.grid(alpha=0.3)
     side.set(xlabel="mean power (dB)")
     if len(table["id"]) == 0:
-        axes.text(0.5, 0.5, "nothing above the background", ha="center", transform=axes.transAxes)
+        axes.text(
+            0.5,
+            0.5,
+            "nothing above the background",
+            ha="center",
+            transform=axes.transAxes,
+        )
         return figure
 
     # The strongest are drawn last, on top.
-    frame, position, power = (table[name][::-1] for name in ("frame", "position", "power_db"))
+    frame, position, power = (
+        table[name][::-1] for name in ("frame", "position", "power_db")
+    )
     floor = min(power[0], power[-1] - 20)
-    dots = axes.scatter(frame, position, c=power, s=16, marker="s", cmap="viridis_r", vmin=floor, rasterized=True)
+    dots = axes.scatter(
+        frame,
+        position,
+        c=power,
+        s=16,
+        marker="s",
+        cmap="viridis_r",
+        vmin=floor,
+        rasterized=True,
+    )
     figure.colorbar(dots, ax=axes, label="power (dB)", pad=0.01)
 
     means = np.bincount(table["id"], 10 ** (table["power_db"] / 10)) / across.size

@@ -21,7 +21,9 @@ def load_array(path: Path) -> Array:
     except (ValueError, EOFError, SyntaxError) as error:
         raise ValueError(f"{path}: not a whole .npy array of numbers: {error}") from None
     if array.dtype.kind not in "biufc" or array.ndim == 0:
-        raise ValueError(f"{path}: holds {array.dtype} {array.shape}, not an array of numbers")
+        raise ValueError(
+            f"{path}: holds {array.dtype} {array.shape}, not an array of numbers"
+        )
     return array
 
 
@@ -88,9 +90,13 @@ class Recording:
                 f"{path}: its shape is {facts['shape']}, but must be (samples, channels)"
             )
         if channel is not None and channel >= facts["channels"]:
-            raise ValueError(f"{path}: has no channel {channel}, only 0 to {facts['channels'] - 1}")
+            raise ValueError(
+                f"{path}: has no channel {channel}, only 0 to {facts['channels'] - 1}"
+            )
         if facts["samples"] < pulses or facts["channels"] == 0:
-            raise ValueError(f"{path}: holds {facts['samples']} samples, too few for a snapshot")
+            raise ValueError(
+                f"{path}: holds {facts['samples']} samples, too few for a snapshot"
+            )
         if facts.get("partial_bytes"):
             print(
                 f"{path}: cut short; {facts['partial_bytes']} bytes after the last whole sample are left out",
@@ -132,4 +138,6 @@ class Recording:
         if self.channel is not None and samples.ndim == 2:
             samples = samples[:, self.channel]
         snapshots = samples.reshape(self.snapshots, self.pulses, -1)
-        return ArraySource(snapshots, self.dim, np.complex64 if as_complex else np.float32)
+        return ArraySource(
+            snapshots, self.dim, np.complex64 if as_complex else np.float32
+        )

@@ -42,6 +42,20 @@ public:
     const Eigen::ArrayXd& thresholds() const;
     void set_pfa(double pfa);
 
+    /*!
+     * Real clutter departs from the model behind the thresholds, and a fit that is held
+     * keeps its own error. A stream can correct both: it passes the statistics that
+     * test() has just given to observe(), and calls recalibrate() every hundred cells or
+     * so.
+     */
+    void observe(matrix_in<double> statistics);
+    //! \param beware Whether a target can stay in the cells without entering the
+    //! training.
+    void recalibrate(bool beware);
+    //! Whether enough has been observed to fix the thresholds of a fit that is held.
+    bool is_calibrated() const;
+    void forget_calibration();
+
 private:
     struct workspace;
     std::unique_ptr<workspace> d_workspace;

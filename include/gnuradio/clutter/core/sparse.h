@@ -29,11 +29,12 @@ struct CLUTTER_API sparse_model {
 };
 
 enum class sparse_method {
-    search, //!< Adds, moves and removes atoms by likelihood ratio.
-    em,     //!< The paper's expectation-maximisation and pruning test.
+    search,       //!< Adds, moves and removes atoms by likelihood ratio.
+    plain_search, //!< The same for noise that is known to be Gaussian and independent.
+    em,           //!< The paper's expectation-maximisation and pruning test.
 };
 
-//! "search" or "em".
+//! "search", "plain_search" or "em".
 CLUTTER_API sparse_method sparse_method_named(const std::string& name);
 
 struct sparse_options {

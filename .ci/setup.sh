@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# What run.sh, test.sh, measure.sh and CI share. It prints to standard error only, so that
+# a command's own output can be piped.
+
+source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_dir=$source_dir/build
+
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        return # Elsewhere, CMake names what is missing.
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+            missing+=("$package")
+        fi
+    done
+    if ((${#missing[@]} > 0)); then
+        echo "Installing ${missing[*]}" >&2
+        ((EUID == 0)) || as_root=(sudo)
+        "${as_root[@]}" apt-get update -qq >&2
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    fi
+}
+
+# Arguments go to CMake. Afterwards $python is GNU Radio's own, and finds the module.
+build() {
+    install_packages gnuradio-dev cmake make g++ libeigen3-dev libhwy-dev nlohmann-json3-dev \
+        python3-matplotlib python3-tqdm
+    mkdir -p "$build_dir"
+    local log=$build_dir/build.log
+    if [[ ! -x $build_dir/bin/gr_clutter ]]; then
+        echo "Building gr-clutter; this takes a few minutes (log: $log)" >&2
+    fi
+    if ! (
+        flock 9 # Two commands at once must not build over each other.
+        if (($# > 0)) || [[ ! -x $build_dir/bin/gr_clutter ]]; then
+            cmake -S "$source_dir" -B "$build_dir" "$@" || exit
+        fi
+        cmake --build "$build_dir" --parallel "$(nproc)"
+    ) >"$log" 2>&1 9>"$build_dir/.lock"; then
+        tail -n 40 "$log" >&2
+        exit 1
+    fi
+    # shellcheck disable=SC2034 # The scripts that source this file use it.
+    python=$(sed -n '1s/^#!//p' "$build_dir/bin/gr_clutter")
+    export PYTHONPATH=$build_dir/test_modules${PYTHONPATH:+:$PYTHONPATH}
+    export GRC_BLOCKS_PATH=$source_dir/grc${GRC_BLOCKS_PATH:+:$GRC_BLOCKS_PATH}
+}

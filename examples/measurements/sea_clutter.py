@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""False alarms and sensitivity of the detector block on the IPIX recordings."""
+from typing import Iterator
+
+import numpy as np
+import reference
+from figures import Figure, Goal, read_recording
+from gnuradio import clutter
+from numpy.lib.stride_tricks import sliding_window_view
+from simulation import Array, run_detector
+
+CLUTTER_FILES = ("17_clutter", "40_clutter", "low_sea")
+PULSES, TRAINING, PFA = 16, 32, 1e-3
+STEERING = clutter.doppler_bins(PULSES)
+
+
+def read(name: str) -> Array:
+    return read_recording(f"ipix/{name}", PULSES)
+
+
+def ratios() -> Iterator[Figure]:
+    for name in CLUTTER_FILES:
+        statistics, thresholds = run_detector(read(name), STEERING, TRAINING)
+        yield Figure.mean_of_series(
+            name, (statistics > thresholds)[TRAINING:].mean(axis=1) / PFA
+        )
+
+
+def baseline_margins(cells: Array, training: Array) -> Array:
+    """Odds over the uncorrected threshold, for each cell from number TRAINING on."""
+    windows = sliding_window_view(training[:-1], TRAINING, axis=0).swapaxes(1, 2)
+    # Out of order, the snapshots count as independent, as the baseline assumes.
+    windows = windows[:, np.random.default_rng(0).permutation(TRAINING)].astype(complex)
+    fits = clutter.estimate_covariance(windows)
+    statistics = reference.anmf_statistic(fits.matrix, STEERING, cells[TRAINING:, None])[
+        :, 0
+    ]
+    threshold = reference.uncorrected_odds(
+        fits.matrix, fits.shrinkage, windows, STEERING, PFA
+    )
+    margins: Array = statistics / (1 - statistics) / threshold
+    return margins
+
+
+def detection_shortfalls() -> Iterator[Figure]:
+    """The baseline's Pd, with the ideal factor on its threshold, minus the block's."""
+    for name in CLUTTER_FILES:
+        clean = read(name)
+        factor = np.quantile(baseline_margins(clean, clean), 1 - PFA)
+        amplitude = np.sqrt(np.median(np.abs(clean) ** 2) * 10**-0.6)
+        rng = np.random.default_rng(2027)
+        differences = []
+        for _ in range(6):
+            where = TRAINING + np.flatnonzero(rng.random(len(clean) - TRAINING) < 0.02)
+            bins = rng.integers(PULSES, size=len(where))
+            cells = clean.copy()
+            cells[where] += (
+                amplitude
+                * np.exp(2j * np.pi * rng.random((len(where), 1)))
+                * STEERING[bins]
+            )
+            statistics, thresholds = run_detector(cells, STEERING, TRAINING)
+            baseline = baseline_margins(cells, cells)[where - TRAINING, bins] > factor
+            differences.append(
+                baseline.astype(float) - (statistics > thresholds)[where, bins]
+            )
+        yield Figure.mean_of(name, np.concatenate(differences))
+
+
+def sphere_detection_ratios() -> Iterator[Figure]:
+    """The sphere's detection rate over that under one fixed threshold of equal Pfa."""
+    sea, target = read("40_clutter"), read("40_target")
+    runs = {
+        "a training stream": (
+            run_detector(sea, STEERING, TRAINING),
+            run_detector(target, STEERING, TRAINING, sea),
+        )
+    }
+    for start in (TRAINING, len(sea)):
+        runs[f"held, the sphere from snapshot {start} on"] = (
+            run_detector(sea, STEERING, TRAINING, training_mode="hold"),
+            run_detector(
+                np.concatenate([sea[:start], target]),
+                STEERING,
+                TRAINING,
+                training_mode="hold",
+            ),
+        )
+    for case, (
+        (sea_statistics, sea_thresholds),
+        (statistics, thresholds),
+    ) in runs.items():
+        measured = np.mean((sea_statistics > sea_thresholds)[TRAINING:])
+        fixed = np.quantile(sea_statistics[TRAINING:], 1 - measured)
+        tested = slice(TRAINING - len(target), None)
+        found = (statistics > thresholds)[tested, 0]
+        yield Figure.mean_of_series(case, found / np.mean(statistics[tested, 0] > fixed))
+
+
+GOALS = [
+    Goal("ANMF block on IPIX: ratio at 1e-03", 0.5, 2, ratios, True),
+    Goal(
+        "ANMF block on IPIX: Pd lost against the ideal factor",
+        -np.inf,
+        0.05,
+        detection_shortfalls,
+        True,
+    ),
+    Goal(
+        "ANMF block on the IPIX sphere: rate over a fixed threshold's",
+        0.8,
+        np.inf,
+        sphere_detection_ratios,
+        True,
+    ),
+]

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "core/tail_calibration.h"
+
+#include <boost/math/special_functions/erf.hpp>
+
+#include <algorithm>
+#include <array>
+
+namespace gr::clutter::core {
+
+namespace {
+
+// Bins are evenly spaced in the square root of the score, up to a score of 144.
+constexpr index bins = 96;
+constexpr double bins_per_root = 8;
+
+//! The upper quantile is the rarest that this many scores lie above.
+constexpr double least_exceedances = 50;
+//! How many cells' worth the law counts in the pooled histogram, and that in each test's.
+constexpr double prior_cells = 300;
+//! The law is never further off; beyond, the scores are not those of clutter.
+constexpr double least_factor = 0.2;
+constexpr double most_factor = 10;
+
+// Alarm rates that mean a target, and not a threshold that is off: while the threshold is
+// still the law's, and once it has been learnt.
+constexpr double occupied_at_first = 0.2;
+constexpr double occupied_later = 0.06;
+//! A target that fades is expected back: its alarm rate is forgotten by this an update.
+constexpr double alarm_decay = 0.9;
+
+double bin_start(double bin) { return bin * bin / (bins_per_root * bins_per_root); }
+
+//! How many scores of a histogram lie above any point.
+class tail_counts
+{
+public:
+    explicit tail_counts(const Eigen::ArrayXd& counts)
+    {
+        double above = 0;
+        for (index bin = bins - 1; bin >= 0; --bin)
+            d_above[bin] = above += counts[bin];
+    }
+
+    double total() const { return d_above[0]; }
+
+    double above(double score) const
+    {
+        const auto bin =
+            std::min(static_cast<index>(bins_per_root * std::sqrt(score)), bins - 2);
+        const double along = (score - bin_start(double(bin))) / width(bin);
+        return d_above[bin] * std::pow(fall(bin), std::min(along, 1.0));
+    }
+
+    //! The score that `count` scores exceed. Within a bin the tail is exponential.
+    double score_at(double count) const
+    {
+        index bin = 0;
+        while (bin < bins - 2 && d_above[bin + 1] >= count)
+            ++bin;
+        const double along =
+            fall(bin) < 1 ? std::log(count / d_above[bin]) / std::log(fall(bin)) : 1;
+        return bin_start(double(bin)) + width(bin) * std::clamp(along, 0.0, 1.0);
+    }
+
+private:
+    static double width(index bin)
+    {
+        return bin_start(double(bin + 1)) - bin_start(double(bin));
+    }
+    double fall(index bin) const
+    {
+        return (d_above[bin + 1] + 1e-9) / (d_above[bin] + 1e-9);
+    }
+
+    std::array<double, bins> d_above{};
+};
+
+double law_score(double rate, int parts)
+{
+    using in_double =
+        boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+    return parts == 2 ? -std::log(rate)
+                      : std::pow(boost::math::erfc_inv(rate, in_double()), 2);
+}
+
+//! Nearer to the requested rate, weak targets would weigh as much as false alarms.
+double rarest_level(double pfa) { return std::clamp(3 * pfa, 2e-4, 0.03); }
+
+} // namespace
+
+tail_calibration::tail_calibration(index tests)
+    : d_law(bins),
+      d_counts(Eigen::ArrayXXd::Zero(bins, tests)),
+      d_fresh(d_counts),
+      d_alarms(Eigen::ArrayXd::Zero(tests)),
+      d_alarm_rate(d_alarms),
+      d_occupied(d_alarms > 0),
+      d_factors(Eigen::ArrayXd::Ones(tests))
+{
+}
+
+void tail_calibration::observe(const Eigen::ArrayXd& scores)
+{
+    const auto alarms = scores > d_factors * d_law_score;
+    d_alarms += alarms.cast<double>();
+    ++d_fresh_cells;
+    // A target takes its share of a cell from every other test.
+    if ((alarms && d_occupied).any())
+        return;
+    for (index test = 0; test < scores.size(); ++test) {
+        const double bin =
+            std::min(bins_per_root * std::sqrt(scores[test]), double(bins - 1));
+        ++d_fresh(static_cast<index>(bin), test);
+    }
+}
+
+void tail_calibration::aim(double pfa, int parts)
+{
+    if (parts != d_parts) {
+        const auto tail = [&](index bin) {
+            const double score = bin_start(double(bin));
+            return parts == 2 ? std::exp(-score) : std::erfc(std::sqrt(score));
+        };
+        for (index bin = 0; bin < bins; ++bin)
+            d_law[bin] = tail(bin) - tail(bin + 1);
+    }
+    d_pfa = pfa;
+    d_parts = parts;
+    d_law_score = law_score(pfa, parts);
+    d_memory = 2 * least_exceedances / std::min(rarest_level(pfa), 0.01);
+    if (d_cells == 0)
+        return;
+
+    d_pooled = d_counts.rowwise().sum() + prior_cells * d_law;
+    d_pooled *= prior_cells / d_pooled.sum();
+    for (index test = 0; test < d_factors.size(); ++test) {
+        d_blend = d_counts.col(test) + d_pooled;
+        d_factors[test] = factor_for(d_blend);
+    }
+}
+
+bool tail_calibration::absorb(bool beware)
+{
+    if (d_fresh_cells == 0)
+        return false;
+    d_alarm_rate = (d_alarms / d_fresh_cells).max(alarm_decay * d_alarm_rate);
+    d_counts *= std::exp(-d_fresh_cells / d_memory);
+    for (index test = 0; test < d_factors.size(); ++test) {
+        const bool learnt = d_counts.col(test).sum() > 4 * prior_cells;
+        const double limit = (learnt ? occupied_later : occupied_at_first) + 3 * d_pfa;
+        d_occupied[test] = beware && d_alarm_rate[test] > limit;
+        if (!d_occupied[test])
+            d_counts.col(test) += d_fresh.col(test);
+    }
+    d_cells += std::exchange(d_fresh_cells, 0);
+    d_fresh.setZero();
+    d_alarms.setZero();
+    return true;
+}
+
+// Scores far beyond the line are targets. They are taken out and the line is drawn again,
+// starting from the lower quantile, which they hardly move.
+double tail_calibration::factor_for(const Eigen::ArrayXd& counts) const
+{
+    const tail_counts tail(counts);
+    const double rarest = rarest_level(d_pfa);
+    const double rare =
+        std::clamp(least_exceedances / tail.total(), rarest, std::max(rarest, 0.01));
+    const double law_low = law_score(10 * rare, d_parts);
+    const double law_high = law_score(rare, d_parts);
+    const double law_far = law_score(rare / 10, d_parts);
+
+    double low = tail.score_at(std::max(0.1, 10 * rare) * tail.total());
+    double slope = low / law_score(std::max(0.1, 10 * rare), d_parts);
+    low = slope * law_low;
+    for (int pass = 0; pass < 6; ++pass) {
+        const double beyond = tail.above(low + slope * (law_far - law_low));
+        const double targets = std::max(0.0, beyond - 2 * rare / 10 * tail.total());
+        const double clutter = tail.total() - targets;
+        low = tail.score_at(targets + 10 * rare * clutter);
+        slope = (tail.score_at(targets + rare * clutter) - low) / (law_high - law_low);
+    }
+    return std::clamp((low + slope * (d_law_score - law_low)) / d_law_score, least_factor,
+                      most_factor);
+}
+
+} // namespace gr::clutter::core

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/clutter/core/types.h>
+
+namespace gr::clutter::core {
+
+/*!
+ * Learns from a stream how far the true tail of each test's score is from its law.
+ *
+ * By the law a score is Gamma distributed, with shape parts / 2. Histograms give two
+ * upper quantiles of the true scores, and the straight line through them, drawn against
+ * the law's quantiles, gives the score that is exceeded at the requested rate.
+ */
+class tail_calibration
+{
+public:
+    explicit tail_calibration(index tests);
+
+    //! Counts one cell's scores.
+    void observe(const Eigen::ArrayXd& scores);
+
+    /*!
+     * Takes in what has been observed since the last call, and returns whether anything
+     * had. \param beware Whether a target may stay among the scores, and must not be
+     * learnt.
+     */
+    bool absorb(bool beware);
+
+    //! Finds factors() for this rate. It must come before the first observation.
+    void aim(double pfa, int parts);
+
+    //! Whether enough has been seen to fix the thresholds of an estimate that is held.
+    bool is_complete() const { return d_cells >= d_memory; }
+
+    //! The true score over the law's at that rate, for each test.
+    const Eigen::ArrayXd& factors() const { return d_factors; }
+
+private:
+    double factor_for(const Eigen::ArrayXd& counts) const;
+
+    double d_pfa = 0;
+    int d_parts = 0;
+    double d_memory = 1;
+    double d_cells = 0;
+    Eigen::ArrayXd d_law; //!< Its share of scores in each bin.
+    double d_law_score = 0;
+
+    Eigen::ArrayXXd d_counts;    //!< Bins x tests.
+    Eigen::ArrayXXd d_fresh;     //!< Likewise, not yet absorbed.
+    Eigen::ArrayXd d_alarms;     //!< Not yet absorbed.
+    Eigen::ArrayXd d_alarm_rate; //!< Its recent peak.
+    Eigen::Array<bool, Eigen::Dynamic, 1> d_occupied;
+    double d_fresh_cells = 0;
+    Eigen::ArrayXd d_factors;
+    Eigen::ArrayXd d_pooled;
+    Eigen::ArrayXd d_blend;
+};
+
+} // namespace gr::clutter::core

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "core/sparse_em.h"
+#include "core/sparse_search.h"
+#include "qa/support.h"
+
+#include <gnuradio/clutter/core/compression.h>
+#include <gnuradio/clutter/core/scene.h>
+
+namespace gr::clutter::core {
+
+namespace {
+
+matrix<complex> unit_array_responses(std::vector<double> degrees)
+{
+    for (double& angle : degrees)
+        angle = std::sin(angle * double(EIGEN_PI) / 180) / 2;
+    return tones<complex>(8, degrees) / std::sqrt(8.0);
+}
+
+//! Two sources and one interferer on a line of 8, with the exact covariance as the
+//! sample.
+struct array_example {
+    array_example() : model(stated(), { 0, 1, 2, 3, 4, 5, 6, 7 })
+    {
+        matrix<complex> sigma(2, 2);
+        sigma << 30, complex(0, 5), complex(0, -5), 10;
+        background =
+            product(model.interference, product(sigma, model.interference.adjoint())) +
+            matrix<complex>::Identity(8, 8);
+        sample = background +
+                 8 * product(model.atoms.col(90), model.atoms.col(90).adjoint()) +
+                 3 * product(model.atoms.col(115), model.atoms.col(115).adjoint());
+    }
+
+    static sparse_model<complex> stated()
+    {
+        std::vector<double> degrees;
+        for (int angle = -90; angle <= 90; ++angle)
+            degrees.push_back(angle);
+        return {
+            unit_array_responses(degrees), unit_array_responses({ -50, -45 }), 2, {}
+        };
+    }
+
+    working_model<complex> model;
+    matrix<complex> background;
+    matrix<complex> sample;
+};
+
+} // namespace
+
+//! The expected values come from an independent NumPy implementation.
+class sparse_test : public CppUnit::TestFixture
+{
+    CPPUNIT_TEST_SUITE(sparse_test);
+    CPPUNIT_TEST(thresholds_match_the_test_vectors);
+    CPPUNIT_TEST(search_recovers_the_exact_parameters);
+    CPPUNIT_TEST(em_steps_match_the_test_vectors);
+    CPPUNIT_TEST(water_filling_matches_the_test_vector);
+    CPPUNIT_TEST_SUITE_END();
+
+    void thresholds_match_the_test_vectors()
+    {
+        const double rows[][4] = { { 1e-3, 2, 6.907755, 3.975111 },
+                                   { 1e-3, 40, 1.835049, 0.227978 },
+                                   { 1e-3, 128, 1.431144, 0.072670 },
+                                   { 1e-6, 40, 2.441324, 0.548783 } };
+        for (const auto& [pfa, dof, ratio, cost_drop] : rows) {
+            CPPUNIT_ASSERT_DOUBLES_EQUAL(ratio, power_test(pfa, dof).ratio, 1e-6);
+            CPPUNIT_ASSERT_DOUBLES_EQUAL(cost_drop, power_test(pfa, dof).cost_drop, 1e-6);
+        }
+    }
+
+    void search_recovers_the_exact_parameters()
+    {
+        const array_example example;
+        on_every_instruction_set([&] {
+            sparse_search<complex> search;
+            search.start(example.model, example.sample, { 1e-3, 128 });
+            const sparse_fit fit = search.best_support(8);
+            CPPUNIT_ASSERT(fit.atoms == std::vector<index>({ 90, 115 }) ||
+                           fit.atoms == std::vector<index>({ 115, 90 }));
+            for (index i = 0; i < 2; ++i)
+                CPPUNIT_ASSERT_DOUBLES_EQUAL(fit.atoms[i] == 90 ? 8 : 3, fit.powers[i],
+                                             1e-6);
+            CPPUNIT_ASSERT_DOUBLES_EQUAL(16.0522626, fit.cost, 1e-7);
+            CPPUNIT_ASSERT_LESS(1e-6,
+                                relative_error(example.model.background(fit.background),
+                                               example.background));
+        });
+    }
+
+    void em_steps_match_the_test_vectors()
+    {
+        const array_example example;
+        on_every_instruction_set([&] {
+            sparse_em<complex> em;
+            em.start(example.model, example.sample);
+            CPPUNIT_ASSERT_DOUBLES_EQUAL(20.6650871, em.cost(), 1e-7);
+            CPPUNIT_ASSERT(em.step());
+            CPPUNIT_ASSERT_DOUBLES_EQUAL(20.2331138, em.cost(), 1e-7);
+            CPPUNIT_ASSERT_DOUBLES_EQUAL(2.2494798, em.noise(), 1e-7);
+            for (int step = 1; step < 50; ++step)
+                CPPUNIT_ASSERT(em.step());
+            CPPUNIT_ASSERT_DOUBLES_EQUAL(16.7990176, em.cost(), 1e-7);
+            CPPUNIT_ASSERT_DOUBLES_EQUAL(0.2184782, em.noise(), 1e-7);
+            CPPUNIT_ASSERT_DOUBLES_EQUAL(2.3925408, em.powers()[90], 1e-7);
+        });
+    }
+
+    void water_filling_matches_the_test_vector()
+    {
+        const matrix<double> background = Eigen::Vector3d(0, 0, 0.5).asDiagonal();
+        const auto design =
+            design_compression<double>(matrix<double>::Identity(3, 3), background, 3,
+                                       { Eigen::Vector3d(3, 2, 0.5), 1, 1 });
+        const Eigen::Array3d gains = design.projection.colwise().squaredNorm();
+        CPPUNIT_ASSERT_LESS(
+            1e-9, relative_error(gains.matrix(), Eigen::Vector3d(7.0 / 12, 5.0 / 12, 0)));
+        const double explained =
+            (Eigen::Array3d(9, 4, 0.25) * gains / (Eigen::Array3d(3, 2, 1) * gains + 1))
+                .sum();
+        CPPUNIT_ASSERT_DOUBLES_EQUAL(31.0 / 11, explained, 1e-9);
+        CPPUNIT_ASSERT(design.projection.row(2).isZero(0));
+    }
+};
+
+CPPUNIT_TEST_SUITE_REGISTRATION(sparse_test);
+
+} // namespace gr::clutter::core
