@@ -143,7 +143,7 @@ documentation: |-
   Background: the N x N covariance of interference and noise, or None for white. It \
   can change while running.
   Training Snapshots: if above 0, the background is estimated from so many snapshots, \
-  at the start and after a retune or a reset.
+  at the start and after a retune or a reset. They are held back until then.
   Prior Powers: the power expected of each atom. With None, the worst atom is made to \
   lose least.
   Noise After: the power of noise that is added after the matrix. It selects \

@@ -140,7 +140,8 @@ documentation: |-
   Compressed Length: the Output Length of the Compressor in front, or None for whole \
   snapshots.
   Interference: a (J, Q, N) array of Q vectors for each of J interferers, or None.
-  Method: a search over the atoms, or the EM algorithm of Pazos et al.
+  Method: a search over the atoms that learns what its noise is like; the plain search, \
+  for noise that is Gaussian and independent; or the EM algorithm of Pazos et al.
   Snapshot Rate: snapshots per second, for rx_time. 0 takes it from rx_rate tags.
 
   Pfa and the values of the Dictionary can change while running.

@@ -42,7 +42,7 @@ def baseline_margins(cells: Array, training: Array) -> Array:
     return margins
 
 
-def detection_shortfalls() -> Iterator[Figure]:
+def detection_shortfalls(repeats: int = 6) -> Iterator[Figure]:
     """The baseline's Pd, with the ideal factor on its threshold, minus the block's."""
     for name in CLUTTER_FILES:
         clean = read(name)
@@ -50,7 +50,7 @@ def detection_shortfalls() -> Iterator[Figure]:
         amplitude = np.sqrt(np.median(np.abs(clean) ** 2) * 10**-0.6)
         rng = np.random.default_rng(2027)
         differences = []
-        for _ in range(6):
+        for _ in range(repeats):
             where = TRAINING + np.flatnonzero(rng.random(len(clean) - TRAINING) < 0.02)
             bins = rng.integers(PULSES, size=len(where))
             cells = clean.copy()
@@ -68,30 +68,27 @@ def detection_shortfalls() -> Iterator[Figure]:
 
 
 def sphere_detection_ratios() -> Iterator[Figure]:
-    """The sphere's detection rate over that under one fixed threshold of equal Pfa."""
+    """The sphere's detection rate over that under a fixed threshold of equal Pfa.
+
+    A held estimate's error differs widely between the Doppler bins, so there the Pfa is
+    matched in the sphere's own bin. With a training stream it is matched over all bins.
+    """
     sea, target = read("40_clutter"), read("40_target")
-    runs = {
-        "a training stream": (
-            run_detector(sea, STEERING, TRAINING),
-            run_detector(target, STEERING, TRAINING, sea),
+    for start in (0, TRAINING, len(sea)):
+        if start:
+            case, mode, bins = f"held, the sphere from snapshot {start} on", "hold", [0]
+            cells = np.concatenate([sea[:start], target])
+            statistics, thresholds = run_detector(
+                cells, STEERING, TRAINING, training_mode=mode
+            )
+        else:
+            case, mode, bins = "a training stream", "sliding", list(range(PULSES))
+            statistics, thresholds = run_detector(target, STEERING, TRAINING, sea)
+        alone, limits = (
+            x[TRAINING:, bins]
+            for x in run_detector(sea, STEERING, TRAINING, training_mode=mode)
         )
-    }
-    for start in (TRAINING, len(sea)):
-        runs[f"held, the sphere from snapshot {start} on"] = (
-            run_detector(sea, STEERING, TRAINING, training_mode="hold"),
-            run_detector(
-                np.concatenate([sea[:start], target]),
-                STEERING,
-                TRAINING,
-                training_mode="hold",
-            ),
-        )
-    for case, (
-        (sea_statistics, sea_thresholds),
-        (statistics, thresholds),
-    ) in runs.items():
-        measured = np.mean((sea_statistics > sea_thresholds)[TRAINING:])
-        fixed = np.quantile(sea_statistics[TRAINING:], 1 - measured)
+        fixed = np.quantile(alone, 1 - np.mean(alone > limits))
         tested = slice(TRAINING - len(target), None)
         found = (statistics > thresholds)[tested, 0]
         yield Figure.mean_of_series(case, found / np.mean(statistics[tested, 0] > fixed))

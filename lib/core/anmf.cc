@@ -134,7 +134,7 @@ void anmf<T>::workspace::update_thresholds()
         thresholds = calibration->factors();
     else
         thresholds.setOnes();
-    for (const filter_group& group : groups)
+    for (filter_group& group : groups)
         group.law.to_thresholds(options.pfa,
                                 thresholds.segment(group.first, group.steering.cols()));
 }

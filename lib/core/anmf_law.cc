@@ -2,6 +2,8 @@
 
 #include "core/anmf_law.h"
 
+#include "core/tail_calibration.h"
+
 #include <boost/math/distributions/students_t.hpp>
 
 namespace gr::clutter::core {
@@ -51,13 +53,11 @@ void anmf_law::fit(tyler_solver& solved,
 void anmf_law::score(const Eigen::Ref<const Eigen::ArrayXd>& statistics,
                      Eigen::Ref<Eigen::ArrayXd> scores) const
 {
-    // For real data this is Wallace's normal approximation of Student's t.
-    const double gain = d_parts == 2 ? d_dof : std::max(d_dof - 0.5, d_dof / 2) / 2;
     const auto odds = statistics / (1 - statistics).max(1e-15);
-    scores = gain * (1 + odds / (d_dof * d_scales).max(1e-300)).min(1e300).log();
+    scores = d_score_gain * (1 + odds / (d_dof * d_scales).max(1e-300)).min(1e300).log();
 }
 
-void anmf_law::to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors) const
+void anmf_law::to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors)
 {
     // The score, up to its gain, is ln(1 + F / dof).
     double exponent = -std::log(pfa) / d_dof;
@@ -69,6 +69,8 @@ void anmf_law::to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors) con
             boost::math::students_t_distribution<double, policy>(d_dof), pfa / 2);
         exponent = std::log1p(student * student / d_dof);
     }
+    // The gain is dof for complex data. For real data it is exact at this rate alone.
+    d_score_gain = law_score(pfa, d_parts) / exponent;
     factors = d_scales * d_dof * ((factors * exponent).exp() - 1);
     // A steering vector that no training snapshot has any part of cannot be judged.
     factors = (factors > 0).select(1 / (1 + factors.inverse()), 1);

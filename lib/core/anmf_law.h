@@ -24,12 +24,13 @@ public:
                Eigen::Ref<Eigen::ArrayXd> scores) const;
 
     //! Replaces each factor by the statistic whose score is that many times the one
-    //! exceeded with probability `pfa`.
-    void to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors) const;
+    //! exceeded with probability `pfa`. It must come before score().
+    void to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors);
 
 private:
     Eigen::ArrayXd d_scales; //!< One for each steering vector.
     double d_dof = 1;
+    double d_score_gain = 1;
     int d_parts = 2;
 };
 

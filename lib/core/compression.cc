@@ -107,20 +107,13 @@ Eigen::ArrayXd sinr_of(const matrix<T>& atoms, const matrix<T>& background)
         .squaredNorm();
 }
 
-} // namespace
-
 template <class T>
-compression<T> design_compression(matrix_in<T> dictionary,
-                                  matrix_in<T> background,
-                                  index dim_out,
-                                  const compression_options& options)
+compression<T> design(matrix_in<T> dictionary,
+                      matrix_in<T> background,
+                      index dim_out,
+                      const compression_options& options)
 {
-    require_vectors<T>("dictionary", dictionary);
     const index dim = dictionary.rows();
-    require_between("dim_out", dim_out, 1, dim);
-    check_options(options, dictionary.cols());
-    check_background<T>(background, dim, options.noise_after.has_value());
-
     compression<T> result{};
     result.projection = choose_projection<T>(dictionary, background, dim_out, options);
     const matrix<T>& projection = result.projection;
@@ -138,6 +131,54 @@ compression<T> design_compression(matrix_in<T> dictionary,
                    background + reference_noise * matrix<T>::Identity(dim, dim));
     result.worst_loss_db =
         -10 * std::log10(std::max(kept.minCoeff(&result.worst_atom), 1e-30));
+    return result;
+}
+
+//! The channels that are neither dead nor a copy of an earlier one.
+template <class T>
+std::vector<index> sound_channels(matrix_in<T> background)
+{
+    const Eigen::ArrayXd powers = background.diagonal().real();
+    std::vector<index> channels;
+    for (index i = 0; i < powers.size(); ++i) {
+        const auto is_copied = [&](index j) {
+            return std::norm(background(i, j) / std::sqrt(powers[i]) /
+                             std::sqrt(powers[j])) > 1 - 2e-7;
+        };
+        if (powers[i] > 1e-9 * powers.sum() &&
+            std::none_of(channels.begin(), channels.end(), is_copied))
+            channels.push_back(i);
+    }
+    return channels;
+}
+
+} // namespace
+
+template <class T>
+compression<T> design_compression(matrix_in<T> dictionary,
+                                  matrix_in<T> background,
+                                  index dim_out,
+                                  const compression_options& options)
+{
+    require_vectors<T>("dictionary", dictionary);
+    const index dim = dictionary.rows();
+    require_between("dim_out", dim_out, 1, dim);
+    check_options(options, dictionary.cols());
+    check_background<T>(background, dim, options.noise_after.has_value());
+
+    const std::vector<index> channels = sound_channels<T>(background);
+    const auto sound = static_cast<index>(channels.size());
+    if (options.noise_after || sound == dim || 2 * sound <= dim)
+        return design<T>(dictionary, background, dim_out, options);
+
+    // A faulty channel has no noise of its own, and would pass for the best of all.
+    const index rows = std::min(dim_out, sound);
+    compression<T> result = design<T>(dictionary(channels, Eigen::all),
+                                      background(channels, channels), rows, options);
+    matrix<T> projection = matrix<T>::Zero(dim_out, dim);
+    projection(Eigen::seqN(0, rows), channels) = result.projection;
+    result.projection = projection;
+    result.background.conservativeResizeLike(matrix<T>::Zero(dim_out, dim_out));
     return result;
 }
 

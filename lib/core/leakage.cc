@@ -12,6 +12,8 @@ namespace {
 
 //! The largest share of a source's power that a wrong gain or phase is taken to leak.
 constexpr double most_leaked_share = 0.1;
+//! The share that stays as a white floor. It hides the leakage that is not steady.
+constexpr double floor_share = 0.3;
 //! How often chance alone may raise the suspicion.
 constexpr double suspicion_level = 1e-3;
 
@@ -91,7 +93,8 @@ matrix<T> leakage<T>::cleaned_sample() const
         product(from_residual, product(d_transfer, d_geometry.to_signal));
     const double gain =
         d_geometry.to_signal.squaredNorm() + d_geometry.to_residual.squaredNorm();
-    const double spread = d_power * double(dim) / (double(d_transfer.rows()) * gain);
+    const double spread =
+        floor_share * d_power * double(dim) / (double(d_transfer.rows()) * gain);
     return product(cleaner, product(d_sample, cleaner.adjoint())) +
            spread * matrix<T>::Identity(dim, dim);
 }

@@ -33,7 +33,7 @@ public:
     bool is_suspected(double dof, int parts) const;
     //! Whether it is small enough to be an error of calibration, and not an echo.
     bool is_small() const;
-    //! The sample covariance with the leakage spread evenly, as white noise.
+    //! The sample covariance without the leakage, and with a white floor in its place.
     matrix<T> cleaned_sample() const;
 
 private:

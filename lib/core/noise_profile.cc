@@ -14,12 +14,13 @@ constexpr index most_lags = 256;
 //! A squared correlation counts from so many times its mean on independent data.
 constexpr double significance = 4;
 
-// Each stands for an effect that the moments miss; the values come from simulations.
-constexpr double weighting_noise = 1.28; //!< The weights are estimates themselves.
-constexpr double chance_allowance = 1.5; //!< Neighbouring lags share their errors.
-constexpr double correlation_gain =
-    0.85;                         //!< The search's price allows for few snapshots too.
-constexpr double skew_gain = 2.2; //!< The tail lies beyond the third cumulant's reach.
+// Each constant stands for an effect that the moments miss, and comes from simulations.
+//! The weights are estimates themselves.
+constexpr double weighting_noise = 1.28;
+//! The search's price has its own allowance for few snapshots.
+double correlation_gain(double independent) { return 0.87 * (1 - 0.55 / independent); }
+//! The tail lies beyond the third cumulant's reach.
+double skew_gain(int parts) { return parts == 2 ? 2.05 : 2.6; }
 
 /*!
  * A mean power over a frame is a weighted sum of independent terms. These are how much
@@ -64,8 +65,7 @@ unevenness unevenness_of_spectrum(const planar_matrix& residual,
             end = std::min(end, 3 * lag);
         const double overlap =
             (energies.head(pairs) * energies.tail(pairs)).sum() / energies.square().sum();
-        sum += (squared - chance_allowance * chance * (1 - squared)) * overlap *
-               (shape + 1) / shape;
+        sum += (squared - chance * (1 - squared)) * overlap * (shape + 1) / shape;
     }
 
     double triples = 0;
@@ -111,13 +111,15 @@ noise_profile profile_noise(planar_matrix& residual,
     }
     const unevenness spectrum = unevenness_of_spectrum(residual, energies, shape);
     double effective =
-        count / (power.variance * (1 + correlation_gain * (spectrum.variance - 1)));
+        count / (power.variance * (1 + correlation_gain(count / spectrum.variance) *
+                                           (spectrum.variance - 1)));
 
     // Fewer snapshots of equal weight match the skewed sum's quantile (Cornish and
     // Fisher).
     const double normal = std::max(1.0, std::sqrt(2.0) * boost::math::erfc_inv(2 * pfa));
     const double bend = (normal - 1 / normal) / (3 * std::sqrt(parts * effective / 2));
-    const double excess_skew = skew_gain * std::max(0.0, power.skew * spectrum.skew - 1);
+    const double excess_skew =
+        skew_gain(parts) * std::max(0.0, power.skew * spectrum.skew - 1);
     effective /= std::pow(1 + excess_skew * bend / (1 + bend), 2);
     profile.effective_snapshots = std::clamp(effective, 1.0, count);
     return profile;

@@ -39,7 +39,8 @@ void robust_search<T>::begin(sparse_frame<T>& frame, double pfa)
     d_frame = &frame;
     d_pfa = pfa;
     d_profile = { Eigen::ArrayXd::Ones(frame.count()), double(frame.count()) };
-    restart(frame.sample_covariance(d_profile.weights));
+    d_sample = frame.sample_covariance(d_profile.weights);
+    restart(d_sample);
 }
 
 template <class T>
@@ -63,9 +64,11 @@ sparse_fit robust_search<T>::run(sparse_frame<T>& frame, double pfa)
         if (pass == 0 && regular && fit.size() < dim / 2)
             break;
         d_profile = std::move(profile);
-        restart(frame.sample_covariance(d_profile.weights));
+        d_sample = frame.sample_covariance(d_profile.weights);
+        restart(d_sample);
         const sparse_fit previous = std::exchange(fit, d_search.best_support(dim));
-        if (same_support(fit, previous))
+        // A fit of nearly every dimension leaves too little residual to learn from.
+        if (same_support(fit, previous) || fit.size() >= dim - dim / 4)
             break;
     }
     return without_leakage(fit);
@@ -96,10 +99,9 @@ template <class T>
 sparse_fit robust_search<T>::without_leakage(const sparse_fit& fit)
 {
     const working_model<T>& model = d_frame->model();
-    const matrix<T> sample = d_search.sample();
     const index most_atoms = std::min(d_search.most_atoms(), d_frame->count() - 2);
     if (fit.size() < 2 || most_atoms < 1 ||
-        !leakage<T>(model, fit, sample).is_suspected(d_test->dof, d_frame->parts()))
+        !leakage<T>(model, fit, d_sample).is_suspected(d_test->dof, d_frame->parts()))
         return fit;
 
     // Grow the support afresh, taking out each source's leakage before it can pass for
@@ -109,8 +111,8 @@ sparse_fit robust_search<T>::without_leakage(const sparse_fit& fit)
         const sparse_fit larger = d_search.grown(grown);
         if (!(grown.cost - larger.cost > d_search.price(grown.size())))
             break;
-        const leakage<T> leaked(model, larger, sample);
-        restart(leaked.is_small() ? leaked.cleaned_sample() : sample);
+        const leakage<T> leaked(model, larger, d_sample);
+        restart(leaked.is_small() ? leaked.cleaned_sample() : d_sample);
         const index size = grown.size();
         grown = d_search.refitted(larger);
         if (grown.size() <= size)

@@ -22,6 +22,8 @@ public:
 
     //! The search that gave the answer.
     const sparse_search<T>& plain() const { return d_search; }
+    //! That of the weighted snapshots, leakage and all.
+    const matrix<T>& measured_sample() const { return d_sample; }
     //! The true background over the fitted one, which is that of weighted snapshots.
     double background_gain() const { return d_profile.power_gain; }
 
@@ -34,6 +36,7 @@ private:
     sparse_frame<T>* d_frame = nullptr;
     double d_pfa = 0;
     noise_profile d_profile{};
+    matrix<T> d_sample;
     std::optional<power_test> d_test;
     sparse_search<T> d_search;
 

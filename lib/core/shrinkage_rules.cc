@@ -2,8 +2,6 @@
 
 #include "core/shrinkage_rules.h"
 
-#include <limits>
-
 namespace gr::clutter::core {
 
 namespace {
@@ -55,12 +53,6 @@ double leave_one_out_loss(tyler_solver& solved,
     resized(scratch, solved.data().count()) =
         values(solved.leverages()) / values(solved.weights());
     const double in_sample = solved.log_det() + dim * simd::sum_of_logs(scratch) / count;
-
-    // An estimate that reaches outside the band seems to predict every term from its
-    // echoes.
-    if (correlation.matters() &&
-        count * solved.mean_leverage() > 0.75 * correlation.terms_in_band())
-        return std::numeric_limits<double>::infinity();
 
     const auto leverages = values(correlation.leverages(solved));
     auto spare = resized(scratch, leverages.size());

@@ -80,6 +80,8 @@ struct reconstructor<T>::workspace {
     // Each leaves the sources and the background in working units.
     void run_search(reconstruction<T>& result);
     void run_em(reconstruction<T>& result);
+    void interpolate_positions(const matrix<T>& filters,
+                               std::vector<source>& sources) const;
     void return_to_callers_units(matrix_in<T> snapshots, reconstruction<T>& result) const;
 };
 
@@ -143,6 +145,21 @@ void reconstructor<T>::workspace::run_em(reconstruction<T>& result)
     result.effective_snapshots = double(frame.count());
 }
 
+// Regressing the snapshots on the sources' waveforms gives each one's true response.
+template <class T>
+void reconstructor<T>::workspace::interpolate_positions(
+    const matrix<T>& filters, std::vector<source>& sources) const
+{
+    const matrix<T> correlations = product(filters, search.measured_sample());
+    definite_matrix<T> waveforms;
+    if (!waveforms.factor(product(correlations, filters.adjoint())))
+        return;
+    const matrix<T> responses = waveforms.solve(correlations).adjoint();
+    for (index i = 0; i < responses.cols(); ++i)
+        sources[i].position =
+            position_of<T>(responses.col(i), sources[i].atom, frame.model().atoms);
+}
+
 template <class T>
 void reconstructor<T>::workspace::return_to_callers_units(matrix_in<T> snapshots,
                                                           reconstruction<T>& result) const
@@ -159,8 +176,10 @@ void reconstructor<T>::workspace::return_to_callers_units(matrix_in<T> snapshots
         gains[i] = 1 / model.atom_lengths[found.atom];
         found.power *= frame.unit_power() * gains[i] * gains[i];
     }
-    matrix<T> filters =
-        gains.asDiagonal() * amplitude_filters(atoms, powers, result.background);
+    matrix<T> filters = amplitude_filters(atoms, powers, result.background);
+    if (options.method != sparse_method::em)
+        interpolate_positions(filters, result.sources);
+    filters = gains.asDiagonal() * filters;
     result.background *= frame.unit_power();
     if (model.to_working.size() > 0) {
         filters = product(filters, model.to_working);

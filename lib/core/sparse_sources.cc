@@ -8,18 +8,28 @@ namespace gr::clutter::core {
 
 namespace {
 
-// Squared cosines: atoms may share a source above the first if no atom lies between
-// them, and above the second in any case.
+// Squared cosines: atoms may share a source above the first if no atom lies between them
+// or one is far the weaker, and above the second in any case.
 constexpr double adjacent_coherence = 0.6;
 constexpr double close_coherence = 0.9;
+constexpr double far_weaker = 0.1;
 
 template <class T>
-bool are_neighbours(const matrix<T>& atoms, index first, index second)
+double coherence_of(const matrix<T>& atoms, index first, index second)
 {
-    const double coherence = std::norm(atoms.col(first).dot(atoms.col(second)));
-    if (coherence < adjacent_coherence || coherence > close_coherence)
-        return coherence > close_coherence;
-    const matrix<T> pair = atoms(Eigen::all, { first, second });
+    return std::norm(atoms.col(first).dot(atoms.col(second)));
+}
+
+template <class T>
+bool are_neighbours(const matrix<T>& atoms, const sparse_fit& fit, index i, index j)
+{
+    const double coherence = coherence_of(atoms, fit.atoms[i], fit.atoms[j]);
+    if (coherence < adjacent_coherence)
+        return false;
+    const auto [weaker, stronger] = std::minmax(fit.powers[i], fit.powers[j]);
+    if (coherence > close_coherence || weaker < far_weaker * stronger)
+        return true;
+    const matrix<T> pair = atoms(Eigen::all, { fit.atoms[i], fit.atoms[j] });
     const Eigen::ArrayXd to_farther =
         product(pair.adjoint(), atoms).cwiseAbs2().colwise().minCoeff();
     return !(to_farther > coherence + 1e-6).any();
@@ -53,8 +63,7 @@ std::vector<index> group_atoms(const sparse_fit& fit,
     std::iota(groups.begin(), groups.end(), 0);
     for (index i = 1; i < fit.size(); ++i) {
         for (index j = 0; j < i; ++j) {
-            if (groups[i] == groups[j] ||
-                !are_neighbours(model.atoms, fit.atoms[i], fit.atoms[j]))
+            if (groups[i] == groups[j] || !are_neighbours(model.atoms, fit, i, j))
                 continue;
             const matrix<T> background = model.background(fit.background);
             const matrix<T> filters =
@@ -94,14 +103,9 @@ std::vector<source> sources_of(const sparse_fit& fit,
                 found.atom = fit.atoms[i];
             }
             found.power += fit.powers[i];
-            found.position += fit.powers[i] * double(fit.atoms[i]);
             rest = rest.without(fit.atoms[i]);
         }
-        found.position /= found.power;
-        // Atoms that are alike need not be near each other in the dictionary's order.
-        if (std::abs(found.position - double(found.atom)) > 2 ||
-            rest.size() + 1 == fit.size())
-            found.position = double(found.atom);
+        found.position = double(found.atom);
         found.statistic = half_dof * (search.refitted(std::move(rest)).cost - fit.cost);
         found.threshold = half_dof * search.price(fit.size() - 1);
         sources.push_back(found);
@@ -109,6 +113,22 @@ std::vector<source> sources_of(const sparse_fit& fit,
     std::sort(sources.begin(), sources.end(),
               [](const source& a, const source& b) { return a.atom < b.atom; });
     return sources;
+}
+
+template <class T>
+double position_of(const matrix<T>& response, index atom, const matrix<T>& atoms)
+{
+    // Neighbours in the dictionary's order need not be alike.
+    if (atom == 0 || atom + 1 == atoms.cols() ||
+        std::min(coherence_of(atoms, atom, atom - 1),
+                 coherence_of(atoms, atom, atom + 1)) < adjacent_coherence)
+        return double(atom);
+    const Eigen::Array3d fit =
+        product(atoms.middleCols(atom - 1, 3).adjoint(), response).cwiseAbs2();
+    const double curvature = 2 * fit[1] - fit[0] - fit[2];
+    return double(atom) +
+           (curvature > 0 ? std::clamp((fit[2] - fit[0]) / (2 * curvature), -1.0, 1.0)
+                          : 0);
 }
 
 template <class T>
@@ -140,5 +160,7 @@ template matrix<double>
 amplitude_filters(const matrix<double>&, const Eigen::VectorXd&, const matrix<double>&);
 template matrix<complex>
 amplitude_filters(const matrix<complex>&, const Eigen::VectorXd&, const matrix<complex>&);
+template double position_of(const matrix<double>&, index, const matrix<double>&);
+template double position_of(const matrix<complex>&, index, const matrix<complex>&);
 
 } // namespace gr::clutter::core

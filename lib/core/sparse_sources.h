@@ -14,6 +14,10 @@ std::vector<source> sources_of(const sparse_fit& fit,
                                const working_model<T>& model,
                                const sparse_search<T>& search);
 
+//! Where near `atom` a source's measured `response` lies, between the grid points.
+template <class T>
+double position_of(const matrix<T>& response, index atom, const matrix<T>& atoms);
+
 /*!
  * The filters that give the amplitudes of `atoms` by generalised least squares, as rows.
  * If there are more atoms than dimensions, `powers` settle which solution is meant.

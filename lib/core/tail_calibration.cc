@@ -16,19 +16,17 @@ constexpr index bins = 96;
 constexpr double bins_per_root = 8;
 
 //! The upper quantile is the rarest that this many scores lie above.
-constexpr double least_exceedances = 50;
-//! How many cells' worth the law counts in the pooled histogram, and that in each test's.
-constexpr double prior_cells = 300;
+constexpr double least_exceedances = 40;
+//! The weight, in cells, of the law against all tests, and of those against each test.
+constexpr double prior_cells = 400;
 //! The law is never further off; beyond, the scores are not those of clutter.
-constexpr double least_factor = 0.2;
+constexpr double least_factor = 0.05;
 constexpr double most_factor = 10;
 
-// Alarm rates that mean a target, and not a threshold that is off: while the threshold is
-// still the law's, and once it has been learnt.
-constexpr double occupied_at_first = 0.2;
-constexpr double occupied_later = 0.06;
+//! An alarm rate that means a target, and not a threshold that is off.
+constexpr double occupied_rate = 0.08;
 //! A target that fades is expected back: its alarm rate is forgotten by this an update.
-constexpr double alarm_decay = 0.9;
+constexpr double alarm_decay = 0.95;
 
 double bin_start(double bin) { return bin * bin / (bins_per_root * bins_per_root); }
 
@@ -36,7 +34,7 @@ double bin_start(double bin) { return bin * bin / (bins_per_root * bins_per_root
 class tail_counts
 {
 public:
-    explicit tail_counts(const Eigen::ArrayXd& counts)
+    explicit tail_counts(const Eigen::Ref<const Eigen::ArrayXd>& counts)
     {
         double above = 0;
         for (index bin = bins - 1; bin >= 0; --bin)
@@ -77,6 +75,11 @@ private:
     std::array<double, bins> d_above{};
 };
 
+//! Nearer to the requested rate, weak targets would weigh as much as false alarms.
+double rarest_level(double pfa) { return std::clamp(3 * pfa, 2e-4, 0.03); }
+
+} // namespace
+
 double law_score(double rate, int parts)
 {
     using in_double =
@@ -85,30 +88,18 @@ double law_score(double rate, int parts)
                       : std::pow(boost::math::erfc_inv(rate, in_double()), 2);
 }
 
-//! Nearer to the requested rate, weak targets would weigh as much as false alarms.
-double rarest_level(double pfa) { return std::clamp(3 * pfa, 2e-4, 0.03); }
-
-} // namespace
-
 tail_calibration::tail_calibration(index tests)
-    : d_law(bins),
-      d_counts(Eigen::ArrayXXd::Zero(bins, tests)),
+    : d_counts(Eigen::ArrayXXd::Zero(bins, tests)),
       d_fresh(d_counts),
       d_alarms(Eigen::ArrayXd::Zero(tests)),
-      d_alarm_rate(d_alarms),
-      d_occupied(d_alarms > 0),
       d_factors(Eigen::ArrayXd::Ones(tests))
 {
 }
 
 void tail_calibration::observe(const Eigen::ArrayXd& scores)
 {
-    const auto alarms = scores > d_factors * d_law_score;
-    d_alarms += alarms.cast<double>();
+    d_alarms += (scores > d_factors.min(1) * d_law_score).cast<double>();
     ++d_fresh_cells;
-    // A target takes its share of a cell from every other test.
-    if ((alarms && d_occupied).any())
-        return;
     for (index test = 0; test < scores.size(); ++test) {
         const double bin =
             std::min(bins_per_root * std::sqrt(scores[test]), double(bins - 1));
@@ -118,14 +109,6 @@ void tail_calibration::observe(const Eigen::ArrayXd& scores)
 
 void tail_calibration::aim(double pfa, int parts)
 {
-    if (parts != d_parts) {
-        const auto tail = [&](index bin) {
-            const double score = bin_start(double(bin));
-            return parts == 2 ? std::exp(-score) : std::erfc(std::sqrt(score));
-        };
-        for (index bin = 0; bin < bins; ++bin)
-            d_law[bin] = tail(bin) - tail(bin + 1);
-    }
     d_pfa = pfa;
     d_parts = parts;
     d_law_score = law_score(pfa, parts);
@@ -133,28 +116,29 @@ void tail_calibration::aim(double pfa, int parts)
     if (d_cells == 0)
         return;
 
-    d_pooled = d_counts.rowwise().sum() + prior_cells * d_law;
-    d_pooled *= prior_cells / d_pooled.sum();
-    for (index test = 0; test < d_factors.size(); ++test) {
-        d_blend = d_counts.col(test) + d_pooled;
-        d_factors[test] = factor_for(d_blend);
-    }
+    const auto blend = [&](const Eigen::Ref<const Eigen::ArrayXd>& counts, double prior) {
+        const double cells = counts.sum();
+        return prior *
+               std::pow(factor_for(counts) / prior, cells / (cells + prior_cells));
+    };
+    d_pooled = d_counts.rowwise().sum();
+    const double pooled = d_factors.size() > 1 ? blend(d_pooled, 1) : 1;
+    for (index test = 0; test < d_factors.size(); ++test)
+        d_factors[test] = blend(d_counts.col(test), pooled);
 }
 
 bool tail_calibration::absorb(bool beware)
 {
     if (d_fresh_cells == 0)
         return false;
-    d_alarm_rate = (d_alarms / d_fresh_cells).max(alarm_decay * d_alarm_rate);
-    d_counts *= std::exp(-d_fresh_cells / d_memory);
-    for (index test = 0; test < d_factors.size(); ++test) {
-        const bool learnt = d_counts.col(test).sum() > 4 * prior_cells;
-        const double limit = (learnt ? occupied_later : occupied_at_first) + 3 * d_pfa;
-        d_occupied[test] = beware && d_alarm_rate[test] > limit;
-        if (!d_occupied[test])
-            d_counts.col(test) += d_fresh.col(test);
+    d_alarm_rate =
+        std::max(d_alarms.maxCoeff() / d_fresh_cells, alarm_decay * d_alarm_rate);
+    // A target takes its share of a cell from every other test, so it spoils them all.
+    if (!beware || d_alarm_rate <= occupied_rate + 3 * d_pfa) {
+        d_counts = d_counts * std::exp(-d_fresh_cells / d_memory) + d_fresh;
+        d_cells += d_fresh_cells;
     }
-    d_cells += std::exchange(d_fresh_cells, 0);
+    d_fresh_cells = 0;
     d_fresh.setZero();
     d_alarms.setZero();
     return true;
@@ -162,7 +146,7 @@ bool tail_calibration::absorb(bool beware)
 
 // Scores far beyond the line are targets. They are taken out and the line is drawn again,
 // starting from the lower quantile, which they hardly move.
-double tail_calibration::factor_for(const Eigen::ArrayXd& counts) const
+double tail_calibration::factor_for(const Eigen::Ref<const Eigen::ArrayXd>& counts) const
 {
     const tail_counts tail(counts);
     const double rarest = rarest_level(d_pfa);

@@ -5,6 +5,9 @@
 
 namespace gr::clutter::core {
 
+//! The score that the law has exceeded at this rate.
+double law_score(double rate, int parts);
+
 /*!
  * Learns from a stream how far the true tail of each test's score is from its law.
  *
@@ -37,24 +40,21 @@ public:
     const Eigen::ArrayXd& factors() const { return d_factors; }
 
 private:
-    double factor_for(const Eigen::ArrayXd& counts) const;
+    double factor_for(const Eigen::Ref<const Eigen::ArrayXd>& counts) const;
 
     double d_pfa = 0;
     int d_parts = 0;
     double d_memory = 1;
     double d_cells = 0;
-    Eigen::ArrayXd d_law; //!< Its share of scores in each bin.
     double d_law_score = 0;
 
-    Eigen::ArrayXXd d_counts;    //!< Bins x tests.
-    Eigen::ArrayXXd d_fresh;     //!< Likewise, not yet absorbed.
-    Eigen::ArrayXd d_alarms;     //!< Not yet absorbed.
-    Eigen::ArrayXd d_alarm_rate; //!< Its recent peak.
-    Eigen::Array<bool, Eigen::Dynamic, 1> d_occupied;
+    Eigen::ArrayXXd d_counts; //!< Bins x tests.
+    Eigen::ArrayXXd d_fresh;  //!< Likewise, not yet absorbed.
+    Eigen::ArrayXd d_alarms;  //!< Not yet absorbed.
+    double d_alarm_rate = 0;  //!< Its recent peak over the tests.
     double d_fresh_cells = 0;
     Eigen::ArrayXd d_factors;
     Eigen::ArrayXd d_pooled;
-    Eigen::ArrayXd d_blend;
 };
 
 } // namespace gr::clutter::core

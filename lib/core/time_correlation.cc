@@ -13,8 +13,6 @@ constexpr index least_snapshots = 16;
 constexpr index segment_length = 128;
 //! A squared correlation counts from so many times its mean on independent data.
 constexpr double significance = 6;
-//! A term with this share of the mean power is in the band.
-constexpr double band_edge = 0.1;
 
 } // namespace
 
@@ -23,7 +21,6 @@ void time_correlation::inspect(tyler_solver& solved)
     const training_set& data = solved.data();
     const auto count = double(data.count());
     d_matters = false;
-    d_terms_in_band = count;
     if (data.count() < least_snapshots)
         return;
 
@@ -48,12 +45,6 @@ void time_correlation::inspect(tyler_solver& solved)
     const index segments = (data.count() + segment_length - 1) / segment_length;
     prepare_transform((data.count() + segments - 1) / segments, std::arg(next),
                       d_series.is_complex());
-    d_series.assign(data.unit_snapshots());
-    resized(d_scratch, data.count()) = values(solved.weights()).sqrt();
-    scale_columns(d_series, d_scratch);
-    measure_terms();
-    const auto energies = values(d_energies);
-    d_terms_in_band = (energies / (band_edge * energies.mean())).min(1).sum();
 }
 
 //! The transform first shifts the band's centre, `carrier` in radians a snapshot, to

@@ -19,9 +19,6 @@ public:
     void inspect(tyler_solver& solved);
     bool matters() const { return d_matters; }
 
-    //! How many terms lie in the stream's band. The others only echo them.
-    double terms_in_band() const { return d_terms_in_band; }
-
     //! The leverages of independent terms: of the snapshots, unless matters().
     const planar_matrix& leverages(const tyler_solver& solved);
 
@@ -31,7 +28,6 @@ private:
     void measure_terms();
 
     bool d_matters = false;
-    double d_terms_in_band = 0;
     planar_matrix d_cosines;
     planar_matrix d_transform;
     planar_matrix d_series;

@@ -104,6 +104,9 @@ double tyler_estimator::choose_shrinkage(const tyler_options& options,
 template <class Loss>
 double tyler_estimator::minimise(double tolerance, const Loss& loss)
 {
+    // One snapshot cannot be held out, and tells no more than its direction.
+    if (d_data.count() == 1)
+        return logistic(grid[0]);
     // Square data is too often nearly singular by chance to be trusted with less.
     const double least = d_data.count() == d_data.dim() ? 1 / double(d_data.count()) : 0;
     std::array<double, grid_size> losses{};

@@ -143,6 +143,11 @@ def run(settings: argparse.Namespace) -> None:
     )
     notes = check_samples(detector, cells.snapshots, cells.path)
 
+    if not statistics.peaks.any():
+        raise ValueError(
+            f"{(other or cells).path}: too few of its snapshots are usable for training"
+        )
+
     rate = settings.prf or cells.sample_rate
     across = Scale("snapshot", cells.snapshots)
     up = Scale("steering vector", len(steering))

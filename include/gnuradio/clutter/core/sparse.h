@@ -45,7 +45,7 @@ struct sparse_options {
 
 struct source {
     index atom;
-    //! The atom's index, or a weighted mean where neighbours share an off-grid source.
+    //! The atom's index; from the search, interpolated where its neighbours are like it.
     double position;
     double power; //!< Of the atom's amplitude.
     //! For the search a log-likelihood ratio; for em the paper's power ratio.

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs one block, or a chain of them, between vector sources and sinks."""
+from dataclasses import dataclass
+
+import numpy as np
+import pmt
+from gnuradio import blocks, clutter, gr
+
+
+def make(name, real, *arguments, **keywords):
+    return getattr(clutter, f"{name}_{'f' if real else 'c'}")(*arguments, **keywords)
+
+
+def single(array):
+    return array.astype(np.complex64 if np.iscomplexobj(array) else np.float32)
+
+
+def tag(offset, key, value):
+    if key == "rx_time":
+        value = pmt.make_tuple(pmt.from_uint64(value[0]), pmt.from_double(value[1]))
+    result = gr.tag_t()
+    result.offset, result.key = offset, pmt.intern(key)
+    result.value = value if isinstance(value, pmt.pmt_base) else pmt.to_pmt(value)
+    return result
+
+
+def source(snapshots, tags=(), repeat=False):
+    block = (
+        blocks.vector_source_c if np.iscomplexobj(snapshots) else blocks.vector_source_f
+    )
+    return block(snapshots.ravel().tolist(), repeat, snapshots.shape[1], list(tags))
+
+
+def post(block, port, message):
+    block.to_basic_block()._post(pmt.intern(port), message)
+
+
+def messages_of(debug):
+    return [pmt.to_python(debug.get_message(i)) for i in range(debug.num_messages())]
+
+
+@dataclass
+class Run:
+    outputs: list
+    raw_tags: list
+    messages: list
+
+    def tags(self, key):
+        return [
+            (t.offset, pmt.to_python(t.value)) for t in self.raw_tags if str(t.key) == key
+        ]
+
+
+def run(
+    snapshots, *chain, floats=(), outputs=1, tags=(), chunk=None, port=None, training=None
+):
+    """`floats` lists the outputs that are float even when the input is complex."""
+    first, last = chain[0], chain[-1]
+    graph = gr.top_block()
+    groups = [snapshots] if training is None else [snapshots, training]
+    if first.input_signature().min_streams() > len(groups):
+        groups = [column[:, None] for group in groups for column in group.T]
+    for number, group in enumerate(groups):
+        graph.connect(source(group, tags), (first, number))
+    if len(chain) > 1:
+        graph.connect(*chain)
+    sinks = []
+    for number in range(outputs):
+        is_float = number in floats or np.isrealobj(snapshots)
+        length = last.output_signature().sizeof_stream_item(number) // (
+            4 if is_float else 8
+        )
+        sink = (blocks.vector_sink_f if is_float else blocks.vector_sink_c)(length, 1)
+        graph.connect((last, number), sink)
+        sinks.append((sink, length))
+    debug = blocks.message_debug()
+    if port:
+        graph.msg_connect(last, port, debug, "store")
+    graph.run(*([chunk] if chunk else []))
+    assert not any(block.error() for block in chain)
+    values = [np.reshape(sink.data(), (-1, length)) for sink, length in sinks]
+    return Run(values, sinks[0][0].tags(), messages_of(debug))
+
+
+def detect(cells, detector, **keywords):
+    return run(cells, detector, floats=(0, 1), outputs=2, port="detections", **keywords)

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A quick, seeded part of `./measure.sh rates`, held to the same goals."""
+import anmf_rates
+import numpy as np
+import pazos
+import pytest
+import sea_clutter
+import sparse_rates
+from simulation import GAUSSIAN, SPIKY, Noise, unit_rows
+
+OVERSAMPLED = [Noise(pole=0.9), Noise(band=0.25)]
+
+
+@pytest.mark.parametrize(
+    "dim, count, scene, noise",
+    [
+        (2, 16, "AR 0.8", SPIKY),
+        (4, 64, "jammers 1", SPIKY),
+        (16, 8, "AR 0.8", SPIKY),
+        (8, 16, "jammers 6", GAUSSIAN),
+        (16, 32, "AR 0.99", SPIKY),
+        *((16, 64, "AR 0.8", noise) for noise in OVERSAMPLED),
+    ],
+    ids=str,
+)
+def test_anmf_function(real, dim, count, scene, noise):
+    assert (
+        0.5
+        < anmf_rates.function_ratio(dim, count, real, scene, noise, 1e-3, 500).value
+        < 2
+    )
+
+
+@pytest.mark.parametrize("mode", ["sliding", "hold"])
+def test_anmf_block(mode):
+    for case, cells, count in list(anmf_rates.long_streams(15_000, 9))[1::2]:
+        assert (
+            0.5 < anmf_rates.block_ratio(case, cells, count, 1e-3, mode).value < 2
+        ), case
+
+
+def test_auto_is_near_the_best_shrinkage_among_many_jammers():
+    [loss] = anmf_rates.shrinkage_losses(((6, 8, 16),), repeats=2)
+    assert loss.value < 1
+
+
+@pytest.mark.parametrize("noise", [GAUSSIAN, SPIKY, *OVERSAMPLED], ids=str)
+def test_sparse_search(rng, real, noise):
+    dictionary = unit_rows(rng, 90, 12, real)
+    assert 0.5 < sparse_rates.false_atom_ratio(dictionary, 64, noise, 1, 1e-3).value < 2
+
+
+def test_calibration_costs_no_detections_in_sea_clutter(data):
+    assert all(lost.value < 0.05 for lost in sea_clutter.detection_shortfalls(repeats=1))
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [*sea_clutter.GOALS[::2], *sparse_rates.GOALS[-3:], *pazos.GOALS],
+    ids=lambda goal: goal.name,
+)
+def test_whole_goal(request, goal):
+    if goal.needs_recordings:
+        request.getfixturevalue("data")
+    figures = list(goal.measure())
+    assert figures and np.all([goal.is_met_by(figure) for figure in figures]), figures
