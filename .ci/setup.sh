@@ -24,7 +24,7 @@ install_packages() {
     fi
 }
 
-# Arguments go to CMake. Afterwards $python is GNU Radio's own, and finds the module.
+# With $cmake_option, if it is set. Afterwards $python is GNU Radio's own, and finds the module.
 build() {
     install_packages gnuradio-dev cmake make g++ libeigen3-dev libhwy-dev nlohmann-json3-dev \
         python3-matplotlib python3-tqdm
@@ -35,8 +35,8 @@ build() {
     fi
     if ! (
         flock 9 # Two commands at once must not build over each other.
-        if (($# > 0)) || [[ ! -x $build_dir/bin/gr_clutter ]]; then
-            cmake -S "$source_dir" -B "$build_dir" "$@" || exit
+        if [[ -n ${cmake_option:-} || ! -x $build_dir/bin/gr_clutter ]]; then
+            cmake -S "$source_dir" -B "$build_dir" ${cmake_option:+"$cmake_option"} || exit
         fi
         cmake --build "$build_dir" --parallel "$(nproc)"
     ) >"$log" 2>&1 9>"$build_dir/.lock"; then

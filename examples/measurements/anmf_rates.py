@@ -2,7 +2,7 @@
 """False alarms and sensitivity of the ANMF in simulation."""
 from functools import partial
 from itertools import product
-from typing import Iterator
+from typing import Callable, Iterator
 
 import numpy as np
 import reference
@@ -184,14 +184,15 @@ def shrinkage_losses(
         )
 
 
+RATIOS: list[tuple[str, Callable[[float], Iterator[Figure]]]] = [
+    ("function, independent", independent_ratios),
+    ("function, oversampled", oversampled_ratios),
+    ("block, sliding", partial(block_ratios, mode="sliding")),
+    ("block, held", partial(block_ratios, mode="hold")),
+]
 GOALS = [
     Goal(f"ANMF {name}: ratio at {pfa:.0e}", *bounds, partial(measure, pfa))
-    for name, measure in [
-        ("function, independent", independent_ratios),
-        ("function, oversampled", oversampled_ratios),
-        ("block, sliding", partial(block_ratios, mode="sliding")),
-        ("block, held", partial(block_ratios, mode="hold")),
-    ]
+    for name, measure in RATIOS
     for pfa, bounds in RATIO_GOALS.items()
 ] + [
     Goal(

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Redraw the simulation of Hoarau et al. from this module's own code, and add Pd curves."""
+"""Redraw the simulation of Hoarau et al. with this module, and add Pd curves."""
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ def plot_oracles(axes: Any, sets: int = 100) -> None:
     for count in counts:
         training = SPIKY.coloured(default_rng(count), (sets, count), CLUTTER, real=True)
         chosen = {
-            rule: clutter.estimate_covariance(training, rule).shrinkage.mean()
+            rule: float(np.mean(clutter.estimate_covariance(training, rule).shrinkage))
             for rule in RULES[:-1]
         }
         values = {

@@ -209,7 +209,7 @@ def plot_errors(l2: Any, l1: Any, seconds: Any) -> None:
 def plot_compression(
     axes: Any, dim: int = 32, atoms: int = 128, trials: int = 100
 ) -> None:
-    """Three sources of SINR 10, under interference of rank 8 that is 30 dB over the noise."""
+    """Three sources of SINR 10, under 8 interferers that are 30 dB over the noise."""
     rng = default_rng(4)
     dictionary, mixing = unit_rows(rng, atoms, dim), np.sqrt(1000) * unit_rows(
         rng, 8, dim

@@ -15,23 +15,20 @@ GOALS = anmf_rates.GOALS + sea_clutter.GOALS + sparse_rates.GOALS + pazos.GOALS
 def report(goal: Goal, every_case: bool) -> bool:
     """Print a row of the table, and return whether the goal is met."""
     if goal.needs_recordings and not recordings_folder():
-        print(
-            f"| {goal.name} | {goal.bounds} | skipped: CLUTTER_DATA_DIR is not set | | |"
-        )
+        print(f"| {goal.name} | {goal.bounds} | no CLUTTER_DATA_DIR | | |")
         return True
     figures = list(goal.measure())
     for figure in figures:
         if every_case or not goal.is_met_by(figure):
             print(
-                f"    {'' if goal.is_met_by(figure) else 'MISSED '}{figure.case}: {figure}",
+                f"  {'met' if goal.is_met_by(figure) else 'MISSED'}",
+                f"{figure.case}: {figure}",
                 file=sys.stderr,
             )
     met = sum(map(goal.is_met_by, figures))
     lowest, *_, highest = sorted(figures * 2, key=lambda figure: figure.value)
-    print(
-        f"| {goal.name} | {goal.bounds} | {met} of {len(figures)} | {lowest} | {highest} |",
-        flush=True,
-    )
+    cells = goal.name, goal.bounds, f"{met} of {len(figures)}", lowest, highest
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
     return met == len(figures)
 
 

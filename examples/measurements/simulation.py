@@ -15,7 +15,8 @@ Array = NDArray[Any]
 def gaussian(rng: Generator, shape: tuple[int, ...], real: bool = False) -> Array:
     if real:
         return rng.standard_normal(shape)
-    return rng.standard_normal((*shape, 2)).view(complex)[..., 0] / np.sqrt(2)
+    pairs: Array = rng.standard_normal((*shape, 2)) / np.sqrt(2)
+    return pairs.view(complex)[..., 0]
 
 
 def unit_rows(rng: Generator, count: int, dim: int, real: bool = False) -> Array:

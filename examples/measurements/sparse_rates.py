@@ -56,7 +56,8 @@ def false_atom_ratio(
         max(0, len(support) - sources)
         for support in supports(frames, dictionary, pfa=pfa)
     ]
-    case = f"N {dim}, M {atoms}, D {count}, {'real' if real else 'complex'}, {noise}, {sources} sources"
+    kind = "real" if real else "complex"
+    case = f"N {dim}, M {atoms}, D {count}, {kind}, {noise}, {sources} sources"
     return Figure.mean_of(case, np.array(false) / ((atoms - sources) * pfa))
 
 

@@ -25,6 +25,8 @@ constexpr double most_factor = 10;
 
 //! An alarm rate that means a target, and not a threshold that is off.
 constexpr double occupied_rate = 0.08;
+//! Alarms are counted with no higher factor, so that a target cannot hide by degrees.
+constexpr double most_trusted_factor = 1.5;
 //! A target that fades is expected back: its alarm rate is forgotten by this an update.
 constexpr double alarm_decay = 0.95;
 
@@ -98,7 +100,7 @@ tail_calibration::tail_calibration(index tests)
 
 void tail_calibration::observe(const Eigen::ArrayXd& scores)
 {
-    d_alarms += (scores > d_factors.min(1) * d_law_score).cast<double>();
+    d_alarms += (scores > d_factors.min(most_trusted_factor) * d_law_score).cast<double>();
     ++d_fresh_cells;
     for (index test = 0; test < scores.size(); ++test) {
         const double bin =

@@ -18,7 +18,7 @@ def tones(dim: int, frequencies: ArrayLike, real: bool = False) -> Array:
 
 def doppler_bins(pulses: int) -> Array:
     """One row for each Doppler bin, in the order of numpy.fft.fftfreq."""
-    return tones(pulses, np.fft.fftfreq(max(1, int(pulses))))
+    return tones(pulses, np.fft.fftfreq(max(1, int(pulses)), 1))
 
 
 def line_array(elements: int, azimuth_deg: ArrayLike, spacing: float = 0.5) -> Array:

@@ -69,7 +69,8 @@ def run(settings: argparse.Namespace) -> None:
     )
     found, tests = table["is_target"].sum(), SNAPSHOTS * PULSES
     title = (
-        f"Targets {CLUTTER_DB - TARGET_DB} dB under spiky clutter and {JAMMER_DB - TARGET_DB} dB under a jammer:"
+        f"Targets {CLUTTER_DB - TARGET_DB} dB under spiky clutter"
+        f" and {JAMMER_DB - TARGET_DB} dB under a jammer:"
         f" {found} of {len(truth)} found"
     )
     summary = [
@@ -88,7 +89,7 @@ def draw(
     before, after = figure.subplots(2, 1, sharex=True)
     across = Scale("snapshot", SNAPSHOTS)
     up = Scale("Doppler (cycles per pulse)", PULSES, -0.5, 1 / PULSES)
-    doppler = np.fft.fftfreq(PULSES)
+    doppler = np.fft.fftfreq(PULSES, 1)
 
     power = 10 * np.log10(np.fft.fftshift(spectra, axes=1) / np.median(spectra))
     pictures.draw_map(

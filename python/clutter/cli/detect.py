@@ -164,7 +164,8 @@ def run(settings: argparse.Namespace) -> None:
             across = Scale("time (s)", cells.snapshots, 0, cells.dim / rate)
         else:
             notes.append(
-                "Note: the file gives no pulse rate, so doppler_hz is in cycles per pulse; see --prf."
+                "Note: the file gives no pulse rate,"
+                " so doppler_hz is in cycles per pulse; see --prf."
             )
 
     tested = cells.snapshots - (0 if "training_mode" in plan else plan["num_training"])
@@ -172,8 +173,10 @@ def run(settings: argparse.Namespace) -> None:
     title = f"{cells.path.name}: {len(table['id'])} detections at Pfa {settings.pfa:g}"
     picture = draw(title, table, statistics.peaks, thresholds.peaks, across, up, chance)
     summary = [
-        f"{tested} snapshots against {len(steering)} steering vectors, trained on {plan['num_training']}:"
-        f" {len(table['id'])} detections; chance alone would give {chance * len(steering):.3g}."
+        f"{tested} snapshots against {len(steering)} steering vectors,"
+        f" trained on {plan['num_training']}:"
+        f" {len(table['id'])} detections;"
+        f" chance alone would give {chance * len(steering):.3g}."
     ]
     if len(table["id"]):
         summary.append(

@@ -23,7 +23,8 @@ EXPLANATIONS = {
     Status.NO_ESTIMATE: "part of the recording had too few usable snapshots to be tested",
     Status.NOT_CONVERGED: "some fits stopped short of the tolerance",
     Status.SHRINKAGE_RAISED: "some fits needed more shrinkage than was asked for",
-    Status.UNCALIBRATED: "the false-alarm rate is verified only from 1e-4 up, with 8 or more training snapshots",
+    Status.UNCALIBRATED: "the false-alarm rate is verified only from 1e-4 up,"
+    " with 8 or more training snapshots",
 }
 
 
@@ -59,7 +60,7 @@ class Flowgraph(gr.top_block):
         self.connect(*blocks)
 
     def run_to_end(self, watched: Any, snapshots: int) -> None:
-        """Show how many of `snapshots` the block `watched` has taken, and raise errors."""
+        """Show how many of `snapshots` have reached `watched`; raise any error."""
         waiter = threading.Thread(target=self.wait, daemon=True)
         interval = 0.2 if sys.stderr.isatty() else 2.0
         self.start()
@@ -86,7 +87,7 @@ class Flowgraph(gr.top_block):
     def collect_detections(
         self, detector: Any, snapshots: int, columns: list[str]
     ) -> Table:
-        """Run, and return those columns of the detections, with rx_time if there is one."""
+        """Run, and return those columns of the detections, and any rx_time."""
         with tempfile.TemporaryDirectory(prefix="gr_clutter_") as folder:
             log = Path(folder, "detections.csv")
             logger = detection_logger(log)

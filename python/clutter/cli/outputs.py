@@ -3,10 +3,11 @@
 import csv
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Iterable
 
 import numpy as np
 
+from ..results import Array
 from .flowgraph import Table
 
 if TYPE_CHECKING:
@@ -26,6 +27,10 @@ def strongest_first(table: Table, column: str) -> Table:
     return {name: values[order] for name, values in table.items()}
 
 
+def as_text(values: Array) -> Iterable[str]:
+    return map("{:.9g}".format if values.dtype.kind == "f" else str, values.tolist())
+
+
 def write_results(
     folder: Path, table: Table, picture: "Figure", summary: list[str]
 ) -> None:
@@ -35,16 +40,7 @@ def write_results(
         ) as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(table)
-            writer.writerows(
-                zip(
-                    *(
-                        map("{:.9g}".format, values)
-                        if values.dtype.kind == "f"
-                        else values
-                        for values in table.values()
-                    )
-                )
-            )
+            writer.writerows(zip(*map(as_text, table.values())))
         picture.savefig(Path(staging, "overview.png"), dpi=110)
         for result in Path(staging).iterdir():
             result.replace(folder / result.name)

@@ -132,7 +132,8 @@ def run(settings: argparse.Namespace) -> None:
     if len(table["id"]):
         atom = table["id"][0]
         summary.append(
-            f"Strongest: atom {atom} at {table['power_db'][0]:.1f} dB, found in {np.sum(table['id'] == atom)} frames."
+            f"Strongest: atom {atom} at {table['power_db'][0]:.1f} dB,"
+            f" found in {np.sum(table['id'] == atom)} frames."
         )
     title = (
         f"{recording.path.name}: {len(table['id'])} detections at Pfa {settings.pfa:g}"

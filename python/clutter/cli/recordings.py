@@ -99,7 +99,8 @@ class Recording:
             )
         if facts.get("partial_bytes"):
             print(
-                f"{path}: cut short; {facts['partial_bytes']} bytes after the last whole sample are left out",
+                f"{path}: cut short; {facts['partial_bytes']} bytes"
+                " after the last whole sample are left out",
                 file=sys.stderr,
             )
         return cls(path, facts, pulses, channel)
@@ -126,7 +127,8 @@ class Recording:
         other = Recording.open(path, self.pulses, self.channel)
         if other.dim != self.dim:
             raise ValueError(
-                f"{path}: its snapshots have {other.dim} values, but those of {self.path} have {self.dim}"
+                f"{path}: its snapshots have {other.dim} values,"
+                f" but those of {self.path} have {self.dim}"
             )
         return other
 
