@@ -48,7 +48,13 @@ def plot_oracles(axes: Any, sets: int = 100) -> None:
     ):
         axes.plot(counts / DIM, curve, style, label=name)
     axes.plot([0, 1], [1, 0], color="0.6", linewidth=3, label="limit of convergence")
-    axes.set(title=f"Figure 1: real, N = {DIM}", xlabel="K / N", ylabel="shrinkage")
+    axes.set(
+        title=f"Figure 1: real, N = {DIM}",
+        xlabel="K / N",
+        ylabel="shrinkage",
+        ylim=(0, 1.6),
+        yticks=np.arange(6) / 5,
+    )
 
 
 def plot_detection(
@@ -66,14 +72,14 @@ def plot_detection(
         SPIKY.coloured(rng, (sets, 1, 20), truth, real)
         + 10 ** (snrs / 20)[:, None, None] * target
     )
-    for rule in RULES:
+    for rule, style in zip(RULES, ("-", "-", "-", "--", ":")):
         found = [
             clutter.anmf(
                 x.reshape(-1, len(truth)), steering, y, 1e-3, rule
             ).detected.reshape(len(snrs), -1)
             for x, y in zip(cells, training)
         ]
-        axes.plot(snrs, np.mean(found, axis=(0, 2)), label=rule)
+        axes.plot(snrs, np.mean(found, axis=(0, 2)), style, label=rule)
     axes.set(
         title=title, xlabel="SNR after ideal whitening (dB)", ylabel="Pd at Pfa 1e-3"
     )

@@ -170,7 +170,7 @@ def plot_detection(roc: Any, alarms: Any, trials: int = 1000) -> None:
             if snr == 10:
                 alarms.loglog(requests, false, style, label=name)
     alarms.loglog(requests, requests, "k:", label="analytic")
-    roc.set(title="1. ROC", xlabel="measured Pfa", ylabel="Pd")
+    roc.set(title="1. ROC", xlabel="measured Pfa", ylabel="Pd", xlim=(1e-7, 1))
     alarms.set(
         title="2. False alarms at 10 dB", xlabel="requested Pfa", ylabel="measured Pfa"
     )
@@ -197,7 +197,7 @@ def plot_convergence(axes: Any) -> None:
 
 def plot_errors(l2: Any, l1: Any, seconds: Any) -> None:
     for method in METHODS:
-        trials = 200 if method in ("EM with test", "default search") else 40
+        trials = 600 if method in ("EM with test", "default search") else 40
         for axes, values in zip((l2, l1, seconds), errors(method, trials)):
             axes.semilogy(SNRS, values, "o-", label=method)
         print(f"{method}: 10% error at {snr_for_tenth(method, trials):.1f} dB")

@@ -147,7 +147,8 @@ private:
         if (plan.action == outcome::wait)
             return false;
         d_plan_end = plan.until;
-        if (plan.action == outcome::warm_up)
+        d_is_warming_up = plan.action == outcome::warm_up;
+        if (d_is_warming_up)
             forget(core::status::ok);
         else
             train();
@@ -219,14 +220,17 @@ private:
         d_window.cells().clear();
         if (cause == stream_break::new_scene)
             d_detector.forget_calibration();
-        const bool holds =
-            d_mode == training_mode::hold
-                ? d_is_trained && cause != stream_break::new_scene
-                : d_mode == training_mode::stream && this->side_has_ended();
-        if (holds)
+        // Warming up is no fault, unless the stream never gives it time to end.
+        if (d_is_warming_up && d_mode != training_mode::stream)
+            this->raise(core::status::no_estimate);
+        const bool keeps_training = d_mode == training_mode::stream ||
+                                    (d_mode == training_mode::hold && d_is_trained);
+        if ((keeps_training && cause != stream_break::new_scene) ||
+            (d_mode == training_mode::stream && this->side_has_ended()))
             return;
         d_window.stream().clear();
         d_plan_end = d_next;
+        d_is_warming_up = false;
         forget(core::status::ok);
     }
 
@@ -243,6 +247,7 @@ private:
     index d_next = 0;     //!< The position of the next cell to test.
     index d_plan_end = 0; //!< The first cell that the present fit does not serve.
     bool d_is_trained = false;
+    bool d_is_warming_up = false;
     core::status_flags d_fit_status = core::status::ok;
 };
 

@@ -41,6 +41,13 @@ public:
         // Only the latest covariance matters, so the design waits for the next snapshot.
         this->on_message(keys().covariance, [this](const pmt::pmt_t& message) {
             d_waiting_background = to_matrix<wide>(message, dim(), dim());
+            const bool has_facts =
+                pmt::is_pair(message) && pmt::is_dict(pmt::car(message));
+            d_waiting_snapshots =
+                has_facts ? to_number(pmt::dict_ref(pmt::car(message),
+                                                    pmt::mp("snapshots"), pmt::PMT_NIL))
+                                .value_or(0)
+                          : 0;
         });
     }
 
@@ -68,8 +75,10 @@ private:
             d_compressed.rows(), d_options);
     }
 
-    void adopt(core::compression<wide> design)
+    //! \param snapshots What the background was estimated from; 0 if it is exact.
+    void adopt(core::compression<wide> design, double snapshots = 0)
     {
+        d_snapshots = snapshots;
         d_design = std::move(design);
         // The matrix that is applied has to be the one that the tag can carry.
         d_design.projection =
@@ -95,7 +104,9 @@ private:
             return 0;
         if (d_waiting_background.size() > 0) {
             const matrix background = std::exchange(d_waiting_background, {});
-            this->log_failure("a covariance", [&] { adopt(design_for(background)); });
+            this->log_failure("a covariance", [&] {
+                adopt(design_for(background), d_waiting_snapshots);
+            });
         }
         announce();
         const auto batch = d_held.range(d_held.begin(), d_held.begin() + count);
@@ -123,6 +134,9 @@ private:
                          to_uniform_vector<Sample>(d_design.projection));
         this->tag_output(position, keys().compression_background,
                          to_uniform_vector<wide>(d_design.background));
+        if (d_snapshots > 0)
+            this->tag_output(position, keys().compression_snapshots,
+                             pmt::from_double(d_snapshots));
         this->tag_output(position, keys().compression_loss_db,
                          pmt::from_double(d_design.worst_loss_db));
     }
@@ -135,8 +149,10 @@ private:
         const core::fit_summary summary =
             core::covariance_estimator<wide>(dim(), d_training_length)
                 .estimate(d_held.all(), estimate);
-        if (summary.snapshots > 0)
+        if (summary.snapshots > 0) {
             d_waiting_background = std::move(estimate);
+            d_waiting_snapshots = double(summary.snapshots);
+        }
         // After a window that was cut short, or mostly silent, the next one is used too.
         d_is_training = 2 * (d_held.size() - core::count_unusable<wide>(d_held.all())) <
                         d_training_length;
@@ -160,8 +176,10 @@ private:
     const vector_bank<Sample> d_dictionary;
     const core::compression_options d_options;
     core::compression<wide> d_design;
+    double d_snapshots = 0;
     bool d_is_announced = false;
     matrix d_waiting_background;
+    double d_waiting_snapshots = 0;
 
     const index d_training_length;
     bool d_is_training;

@@ -20,6 +20,7 @@ struct names {
     pmt::pmt_t covariance = pmt::mp("covariance");
     pmt::pmt_t compression = pmt::mp("compression");
     pmt::pmt_t compression_background = pmt::mp("compression_background");
+    pmt::pmt_t compression_snapshots = pmt::mp("compression_snapshots");
     pmt::pmt_t compression_loss_db = pmt::mp("compression_loss_db");
     pmt::pmt_t detections = pmt::mp("detections");
     pmt::pmt_t index = pmt::mp("index");

@@ -186,6 +186,9 @@ protected:
             tag_output(position, keys().status, pmt::from_long(flags));
     }
 
+    //! Adds to status() without a tag.
+    void raise(core::status_flags flags) { d_all_flags |= flags; }
+
     void count_bad_snapshots(index count) { d_bad_snapshots += count; }
 
 private:

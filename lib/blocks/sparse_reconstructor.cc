@@ -21,6 +21,7 @@ class reconstructor_block final
         //! Both are empty until a tag brings them, and the second may stay so.
         core::matrix<wide> projection;
         core::matrix<wide> compressed_background;
+        double background_snapshots = 0;
     };
 
 public:
@@ -74,12 +75,12 @@ private:
     //! Changes nothing if the settings are refused.
     void apply(settings changed)
     {
-        const bool compressed = changed.projection.size() > 0;
-        d_reconstructor = core::reconstructor<wide>(
-            compressed ? changed.model.compressed(changed.projection,
-                                                  changed.compressed_background)
-                       : changed.model,
-            d_length, changed.options);
+        core::sparse_model<wide> model = changed.model;
+        if (changed.projection.size() > 0) {
+            model = model.compressed(changed.projection, changed.compressed_background);
+            model.noise_snapshots = changed.background_snapshots;
+        }
+        d_reconstructor = core::reconstructor<wide>(model, d_length, changed.options);
         d_settings = std::move(changed);
     }
 
@@ -107,6 +108,9 @@ private:
             if (background != tags.rend())
                 changed.compressed_background =
                     to_matrix<wide>(background->value, d_dim_in, d_dim_in);
+            if (const auto count = find(keys().compression_snapshots);
+                count != tags.rend())
+                changed.background_snapshots = to_number(count->value).value_or(0);
             apply(std::move(changed));
         });
     }

@@ -42,9 +42,9 @@ stream_break stream_clock::judge(const std::vector<gr::tag_t>& tags,
         (seen.rate && d_rate && seen.rate != d_rate))
         return stream_break::new_scene;
     if (seen.time && d_time) {
-        const auto expected = time_at(position);
-        const bool on_time =
-            expected && rate() && std::abs(*seen.time - *expected) < 0.5 / *rate();
+        const std::optional<double> pace = rate() ? rate() : d_observed_rate;
+        const bool on_time = pace && std::abs((*seen.time - *d_time) * *pace -
+                                              double(position - d_time_position)) < 0.5;
         return on_time ? stream_break::none : stream_break::gap;
     }
     // A radio without a clock shows an overflow only by repeating its other tags.
@@ -55,6 +55,8 @@ stream_break stream_clock::judge(const std::vector<gr::tag_t>& tags,
 void stream_clock::follow(const std::vector<gr::tag_t>& tags, std::int64_t position)
 {
     const radio_tags seen(tags);
+    if (seen.time && d_time && *seen.time - *d_time > 0)
+        d_observed_rate = double(position - d_time_position) / (*seen.time - *d_time);
     if (seen.time || (seen.rate && seen.rate != d_rate)) {
         d_time = seen.time ? seen.time : time_at(position);
         d_time_position = position;

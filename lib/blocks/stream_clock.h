@@ -40,6 +40,9 @@ private:
 
     double d_fixed_rate;
     std::optional<double> d_rate;
+    //! Between the last two times. Without a stated rate, it tells regular tags from
+    //! gaps.
+    std::optional<double> d_observed_rate;
     std::optional<double> d_frequency;
     std::optional<core::timestamp> d_time;
     std::int64_t d_time_position = 0;

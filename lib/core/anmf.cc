@@ -225,10 +225,10 @@ void anmf<T>::observe(matrix_in<double> statistics)
 }
 
 template <class T>
-void anmf<T>::recalibrate(bool beware)
+void anmf<T>::recalibrate(bool is_held)
 {
     workspace& work = *d_workspace;
-    if (work.calibration && work.calibration->absorb(beware))
+    if (work.calibration && work.calibration->absorb(is_held))
         set_pfa(work.options.pfa);
 }
 

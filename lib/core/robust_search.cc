@@ -24,8 +24,14 @@ void robust_search<T>::restart(const matrix<T>& sample)
     const working_model<T>& model = d_frame->model();
     const double stated = double(d_frame->parts() * d_frame->count());
     const double least = 2 * double(model.parameters() + 1) / double(model.dim());
-    const double dof = std::min(
-        stated, std::max(least, d_frame->parts() * d_profile.effective_snapshots));
+    double effective = d_profile.effective_snapshots;
+    // The error of an estimated noise shape adds to that of the frame's powers.
+    if (const double known = d_frame->stated_model().noise_snapshots; known > 0) {
+        const auto dim = double(model.dim());
+        effective =
+            1 / (1 / effective + 1 / std::max(1.0, known * dim / (dim + 2) - dim));
+    }
+    const double dof = std::min(stated, std::max(least, d_frame->parts() * effective));
     if (!d_test || d_test->dof != dof)
         d_test.emplace(d_pfa, dof);
     d_search.start(model, sample, *d_test);

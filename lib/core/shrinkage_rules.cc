@@ -6,9 +6,10 @@ namespace gr::clutter::core {
 
 namespace {
 
-double clamped(double shrinkage)
+//! In one dimension the oracles are 0 / 0.
+double clamped(double shrinkage, double dims)
 {
-    return std::isnan(shrinkage) ? 0.999 : std::clamp(shrinkage, 0.001, 0.999);
+    return dims == 1 ? 0.999 : std::clamp(shrinkage, 0.001, 0.999);
 }
 
 } // namespace
@@ -20,7 +21,7 @@ double cwh_shrinkage(const training_set& data)
     const double m = 2.0 / data.parts();
     const double trace_squared = trace_of_square(data.gram()) * (n / k) * (n / k);
     const double variance = (n * n * n + (m * n - n - m) * trace_squared) / (k * (n + m));
-    return clamped(variance / (variance + trace_squared - n));
+    return clamped(variance / (variance + trace_squared - n), n);
 }
 
 double shape_shrinkage(tyler_solver& pilot, bool projected)
@@ -39,7 +40,7 @@ double shape_shrinkage(tyler_solver& pilot, bool projected)
 
     const double variance = n * total + m * n - n - m;
     const double alpha = variance / (variance + k * (n + m) * spread);
-    return clamped(1 - (1 - alpha) * n / rank);
+    return clamped(1 - (1 - alpha) * n / rank, n);
 }
 
 // Removing a term of leverage h multiplies det S by 1 - h, and that term's distance

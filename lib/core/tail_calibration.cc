@@ -21,7 +21,13 @@ constexpr double least_exceedances = 40;
 constexpr double prior_cells = 400;
 //! The law is never further off; beyond, the scores are not those of clutter.
 constexpr double least_factor = 0.05;
-constexpr double most_factor = 10;
+constexpr double most_factor = 4;
+//! An estimate that is refitted has no lasting error, so a light tail belongs to a
+//! passing signal, such as a carrier. A test's factor then stays above this share of the
+//! pooled one.
+constexpr double least_share_when_refitted = 0.9;
+//! The share of clutter that may lie where the body of the scores expects a thousandth.
+constexpr double most_clutter_beyond = 0.008;
 
 //! An alarm rate that means a target, and not a threshold that is off.
 constexpr double occupied_rate = 0.08;
@@ -77,6 +83,41 @@ private:
     std::array<double, bins> d_above{};
 };
 
+//! The true score against the law's.
+struct line {
+    double offset;
+    double slope;
+
+    double at(double law) const { return std::max(0.0, offset + slope * law); }
+};
+
+struct line_levels {
+    double low;       //!< The line goes through the scores exceeded at this rate...
+    double high;      //!< ...and at this one.
+    double far;       //!< Beyond its point for this rate lie targets...
+    double allowance; //!< ...and up to this many times the rate of clutter.
+};
+
+//! Takes out the targets that `guess` shows and draws the line again, until it settles.
+line redrawn(line guess, const tail_counts& tail, const line_levels& levels, int parts)
+{
+    const double law_low = law_score(levels.low, parts);
+    const double law_high = law_score(levels.high, parts);
+    const double law_far = law_score(levels.far, parts);
+    for (int pass = 0; pass < 8; ++pass) {
+        const double allowed = levels.allowance * levels.far;
+        const double targets =
+            std::max(0.0, (tail.above(guess.at(law_far)) - allowed * tail.total()) /
+                              (1 - allowed));
+        const double clutter = tail.total() - targets;
+        const double low = tail.score_at(targets + levels.low * clutter);
+        guess.slope =
+            (tail.score_at(targets + levels.high * clutter) - low) / (law_high - law_low);
+        guess.offset = low - guess.slope * law_low;
+    }
+    return guess;
+}
+
 //! Nearer to the requested rate, weak targets would weigh as much as false alarms.
 double rarest_level(double pfa) { return std::clamp(3 * pfa, 2e-4, 0.03); }
 
@@ -100,7 +141,8 @@ tail_calibration::tail_calibration(index tests)
 
 void tail_calibration::observe(const Eigen::ArrayXd& scores)
 {
-    d_alarms += (scores > d_factors.min(most_trusted_factor) * d_law_score).cast<double>();
+    d_alarms +=
+        (scores > d_factors.min(most_trusted_factor) * d_law_score).cast<double>();
     ++d_fresh_cells;
     for (index test = 0; test < scores.size(); ++test) {
         const double bin =
@@ -127,16 +169,20 @@ void tail_calibration::aim(double pfa, int parts)
     const double pooled = d_factors.size() > 1 ? blend(d_pooled, 1) : 1;
     for (index test = 0; test < d_factors.size(); ++test)
         d_factors[test] = blend(d_counts.col(test), pooled);
+    if (!d_is_held)
+        d_factors =
+            d_factors.max(least_share_when_refitted * std::clamp(pooled, 0.7, 1.0));
 }
 
-bool tail_calibration::absorb(bool beware)
+bool tail_calibration::absorb(bool is_held)
 {
+    d_is_held = is_held;
     if (d_fresh_cells == 0)
         return false;
     d_alarm_rate =
         std::max(d_alarms.maxCoeff() / d_fresh_cells, alarm_decay * d_alarm_rate);
     // A target takes its share of a cell from every other test, so it spoils them all.
-    if (!beware || d_alarm_rate <= occupied_rate + 3 * d_pfa) {
+    if (!is_held || d_alarm_rate <= occupied_rate + 3 * d_pfa) {
         d_counts = d_counts * std::exp(-d_fresh_cells / d_memory) + d_fresh;
         d_cells += d_fresh_cells;
     }
@@ -146,30 +192,23 @@ bool tail_calibration::absorb(bool beware)
     return true;
 }
 
-// Scores far beyond the line are targets. They are taken out and the line is drawn again,
-// starting from the lower quantile, which they hardly move.
+// The body of the scores gives a line that targets hardly move. The tail gives a better
+// one for real clutter, but is believed only while few scores lie beyond the first.
 double tail_calibration::factor_for(const Eigen::Ref<const Eigen::ArrayXd>& counts) const
 {
     const tail_counts tail(counts);
+    const double scale = tail.score_at(tail.total() / 2) / law_score(0.5, d_parts);
+    const line body = redrawn({ 0, scale }, tail, { 0.3, 0.03, 0.01, 1 }, d_parts);
+
     const double rarest = rarest_level(d_pfa);
     const double rare =
         std::clamp(least_exceedances / tail.total(), rarest, std::max(rarest, 0.01));
-    const double law_low = law_score(10 * rare, d_parts);
-    const double law_high = law_score(rare, d_parts);
-    const double law_far = law_score(rare / 10, d_parts);
+    const line end = redrawn(body, tail, { 10 * rare, rare, rare / 10, 2 }, d_parts);
 
-    double low = tail.score_at(std::max(0.1, 10 * rare) * tail.total());
-    double slope = low / law_score(std::max(0.1, 10 * rare), d_parts);
-    low = slope * law_low;
-    for (int pass = 0; pass < 6; ++pass) {
-        const double beyond = tail.above(low + slope * (law_far - law_low));
-        const double targets = std::max(0.0, beyond - 2 * rare / 10 * tail.total());
-        const double clutter = tail.total() - targets;
-        low = tail.score_at(targets + 10 * rare * clutter);
-        slope = (tail.score_at(targets + rare * clutter) - low) / (law_high - law_low);
-    }
-    return std::clamp((low + slope * (d_law_score - law_low)) / d_law_score, least_factor,
-                      most_factor);
+    const double beyond = tail.above(body.at(law_score(1e-3, d_parts))) / tail.total();
+    const double doubt = std::clamp(beyond / most_clutter_beyond - 1, 0.0, 1.0);
+    const double score = doubt * body.at(d_law_score) + (1 - doubt) * end.at(d_law_score);
+    return std::clamp(score / d_law_score, least_factor, most_factor);
 }
 
 } // namespace gr::clutter::core

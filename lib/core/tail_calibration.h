@@ -24,11 +24,11 @@ public:
     void observe(const Eigen::ArrayXd& scores);
 
     /*!
-     * Takes in what has been observed since the last call, and returns whether anything
-     * had. \param beware Whether a target may stay among the scores, and must not be
-     * learnt.
+     * Takes in what has been observed since the last call. False if nothing has.
+     *
+     * \param is_held Whether the estimate stays, so that a target never enters it.
      */
-    bool absorb(bool beware);
+    bool absorb(bool is_held);
 
     //! Finds factors() for this rate. It must come before the first observation.
     void aim(double pfa, int parts);
@@ -44,6 +44,7 @@ private:
 
     double d_pfa = 0;
     int d_parts = 0;
+    bool d_is_held = false;
     double d_memory = 1;
     double d_cells = 0;
     double d_law_score = 0;

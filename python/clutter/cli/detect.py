@@ -143,9 +143,10 @@ def run(settings: argparse.Namespace) -> None:
     )
     notes = check_samples(detector, cells.snapshots, cells.path)
 
-    if not statistics.peaks.any():
+    if statistics.live == 0:
         raise ValueError(
-            f"{(other or cells).path}: too few of its snapshots are usable for training"
+            f"{(other or cells).path}: no capture has the {plan['num_training']} usable"
+            " snapshots that training needs; see --training"
         )
 
     rate = settings.prf or cells.sample_rate
@@ -168,7 +169,7 @@ def run(settings: argparse.Namespace) -> None:
                 " so doppler_hz is in cycles per pulse; see --prf."
             )
 
-    tested = cells.snapshots - (0 if "training_mode" in plan else plan["num_training"])
+    tested = statistics.live
     chance = settings.pfa * tested
     title = f"{cells.path.name}: {len(table['id'])} detections at Pfa {settings.pfa:g}"
     picture = draw(title, table, statistics.peaks, thresholds.peaks, across, up, chance)

@@ -20,7 +20,7 @@ WHOLE_NUMBERS = ("index", "id", "frame")
 EXPLANATIONS = {
     Status.REPEATED_SNAPSHOTS: "some training snapshots repeat others and were left out",
     Status.RANK_DEFICIENT: "there are dead or identical channels, or there is no noise",
-    Status.NO_ESTIMATE: "part of the recording had too few usable snapshots to be tested",
+    Status.NO_ESTIMATE: "part of the recording had too few usable snapshots in a row to be tested",
     Status.NOT_CONVERGED: "some fits stopped short of the tolerance",
     Status.SHRINKAGE_RAISED: "some fits needed more shrinkage than was asked for",
     Status.UNCALIBRATED: "the false-alarm rate is verified only from 1e-4 up,"
@@ -33,11 +33,14 @@ class PeakSink(gr.sync_block):
 
     def __init__(self, length: int, snapshots: int, width: int = 1000) -> None:
         super().__init__("peak_sink", [(np.float32, (length,))], None)
+        #: The vectors that were not all zero.
+        self.live = 0
         self.step = -(-snapshots // width)
         self.peaks = np.zeros((-(-snapshots // self.step), length), np.float32)
 
     def work(self, inputs: list[Array], _outputs: list[Array]) -> int:
         items = inputs[0].reshape(len(inputs[0]), -1)
+        self.live += np.count_nonzero(items.any(axis=1))
         rows = (self.nitems_read(0) + np.arange(len(items))) // self.step
         starts = np.flatnonzero(np.diff(rows, prepend=-1))
         seen = self.peaks[rows[0] : rows[-1] + 1]

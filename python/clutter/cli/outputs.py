@@ -28,7 +28,8 @@ def strongest_first(table: Table, column: str) -> Table:
 
 
 def as_text(values: Array) -> Iterable[str]:
-    return map("{:.9g}".format if values.dtype.kind == "f" else str, values.tolist())
+    form = "{:.9g}" if values.dtype.kind == "f" else "{}"
+    return map(form.format, values.tolist())
 
 
 def write_results(
@@ -42,8 +43,8 @@ def write_results(
             writer.writerow(table)
             writer.writerows(zip(*map(as_text, table.values())))
         picture.savefig(Path(staging, "overview.png"), dpi=110)
-        for result in Path(staging).iterdir():
-            result.replace(folder / result.name)
+        for name in ("overview.png", "detections.csv"):
+            Path(staging, name).replace(folder / name)
     print(
         *summary,
         f"Wrote {folder / 'overview.png'} and {folder / 'detections.csv'}.",

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pmt
 from gnuradio import blocks, gr
 
 from ... import clutter
-from ..results import Array
 from . import options, outputs, pictures
 from .flowgraph import Flowgraph, Table, check_samples
 from .pictures import Scale
@@ -59,22 +59,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_out(parser)
 
 
-def measure_background(recording: Recording) -> Array:
-    """One robust covariance for the recording, or for its start if it is very long."""
+def measure_background(recording: Recording) -> pmt.pmt_base:
+    """The covariance message for the recording, or for its start if it is long."""
     dim, is_complex = recording.dim, recording.is_complex
     length = min(recording.snapshots, MOST_TRAINING_VALUES // dim)
     estimator = (
         clutter.covariance_estimator_c if is_complex else clutter.covariance_estimator_f
     )(dim, length)
-    sink = (blocks.vector_sink_c if is_complex else blocks.vector_sink_f)(dim * dim, 1)
+    sink = blocks.null_sink(estimator.output_signature().sizeof_stream_item(0))
+    store = blocks.message_debug()
     head = blocks.head(estimator.input_signature().sizeof_stream_item(0), length)
     graph = Flowgraph()
     # A copy without tags keeps the window whole across the recording's captures.
     head.set_tag_propagation_policy(gr.TPP_DONT)
     graph.chain(recording.source(is_complex), head, estimator, sink)
+    graph.msg_connect(estimator, "covariance", store, "store")
     graph.run_to_end(estimator, length)
     check_samples(estimator, length, recording.path)
-    return np.reshape(sink.data(), (dim, dim)).T
+    return store.get_message(0)
 
 
 def run(settings: argparse.Namespace) -> None:
@@ -104,24 +106,25 @@ def run(settings: argparse.Namespace) -> None:
     outputs.prepare_folder(settings.out)
 
     stages = [reconstructor]
-    notes = []
     if dim_in:
         compressor = (clutter.compressor_c if is_complex else clutter.compressor_f)(
-            dictionary, dim_in, background=measure_background(other) if other else None
+            dictionary, dim_in
         )
         stages.insert(0, compressor)
-        if dim_in < recording.dim:
-            notes.append(
-                f"Compressed {recording.dim} values to {dim_in}: the worst atom,"
-                f" {compressor.worst_atom()}, loses {compressor.worst_loss_db():.1f} dB."
-            )
+        if other:
+            compressor._post(pmt.intern("covariance"), measure_background(other))
     graph = Flowgraph()
     sink = blocks.null_sink(reconstructor.output_signature().sizeof_stream_item(0))
     graph.chain(recording.source(is_complex), *stages, sink)
     table = outputs.strongest_first(
         graph.collect_detections(reconstructor, recording.snapshots, COLUMNS), "power_db"
     )
-    notes += check_samples(reconstructor, recording.snapshots, recording.path)
+    notes = check_samples(reconstructor, recording.snapshots, recording.path)
+    if settings.compress:
+        notes.append(
+            f"Compressed {recording.dim} values to {dim_in}: the worst atom,"
+            f" {compressor.worst_atom()}, loses {compressor.worst_loss_db():.1f} dB."
+        )
 
     frames = max(
         -(-recording.snapshots // settings.snapshots), table["frame"].max(initial=0) + 1

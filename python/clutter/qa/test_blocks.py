@@ -143,6 +143,55 @@ def test_a_target_that_stays_does_not_teach_a_held_threshold(rng, arrival, db):
     assert alarms[20_000:].mean() < 2e-3
 
 
+@pytest.mark.parametrize(
+    "mode, dim, share",
+    [("sliding", 16, 0.1), ("sliding", 8, 0.03), ("hold", 8, 0.04), ("hold", 8, 0.06)],
+)
+def test_targets_that_recur_do_not_teach_the_threshold(rng, mode, dim, share):
+    steering, x = clutter.doppler_bins(dim), gaussian(rng, (8000, dim))
+    where = 64 + np.flatnonzero(rng.random(len(x) - 64) < share)
+    x[where] += 2 * np.exp(2j * np.pi * rng.random((len(where), 1))) * steering[2]
+    rates = []
+    for on in (True, False):
+        block = clutter.anmf_detector_c(
+            steering, 64, training_mode=mode, refit_interval=8, calibrate=on
+        )
+        rates.append(
+            np.greater(*detect(single(x), block).outputs)[where[-150:], 2].mean()
+        )
+    assert rates[0] > 0.85 * rates[1] > 0.5
+
+
+def test_a_signal_that_has_passed_leaves_the_threshold_as_it_was(rng):
+    steering, x = clutter.doppler_bins(16), gaussian(rng, (7000, 16))
+    x[:5000] += 10 * np.exp(2j * np.pi * rng.random((5000, 1))) * steering[2]
+    x[1000:1400] += 30 * steering[7]
+    learnt, law = (
+        detect(
+            single(x),
+            clutter.anmf_detector_c(
+                steering, 64, guard=400, refit_interval=8, calibrate=on
+            ),
+        ).outputs[1][6000:]
+        for on in (True, False)
+    )
+    assert_allclose(learnt.mean(axis=0), law.mean(axis=0), rtol=0.2)
+
+
+@pytest.mark.parametrize("length", [32, 200])
+def test_reconstructor_allows_for_a_background_that_was_estimated(rng, length):
+    dictionary, alarms = unit_rows(rng, 40, 8), 0
+    for _ in range(80):
+        x = single(GAUSSIAN.coloured(rng, (length + 640,), jammed(rng, 8, 1, db=30)))
+        chain = clutter.compressor_c(
+            dictionary, 8, num_training=length
+        ), clutter.sparse_reconstructor_c(dictionary, 64, pfa=3e-3, dim_in=8)
+        alarms += sum(
+            m["index"] >= 256 for m in run(x, *chain, port="detections").messages
+        )
+    assert alarms < 2 * 3e-3 * 40 * 80 * (length + 640 - 256) / 64
+
+
 def test_reconstructor_equals_the_function_down_to_the_tail(rng, real):
     dictionary = unit_rows(rng, 25, 8, real)
     x = single(

@@ -135,6 +135,22 @@ def test_windows_restart_at_a_gap_or_a_retune(rng, tags, restarts):
     assert statistics[70:].all() and statistics[50:70].any() != restarts
 
 
+def test_regular_times_without_a_rate_are_not_gaps(rng):
+    tags = [
+        tag(25 * second, "rx_time", (second + (second >= 6), 0)) for second in range(8)
+    ]
+    trained = run_block("sliding", noise(rng, 200), tags=tags).outputs[0].any(axis=1)
+    assert trained[45:150].all() and not trained[150:170].any()
+
+
+def test_gaps_that_prevent_training_raise_a_status(rng):
+    tags = [tag(first, "rx_rate", 1e3) for first in range(0, 200, 15)]
+    block = BLOCKS["sliding"]()
+    assert not run_block("sliding", noise(rng, 200), block, tags=tags).outputs[0].any()
+    assert block.status() == Status.NO_ESTIMATE
+    assert run_block("stream", noise(rng, 200), tags=tags).outputs[0][20:].all()
+
+
 def test_a_held_estimate_survives_a_gap_but_not_a_retune(rng):
     tags = [
         tag(0, "rx_time", (1, 0)),

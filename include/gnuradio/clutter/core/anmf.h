@@ -49,9 +49,8 @@ public:
      * so.
      */
     void observe(matrix_in<double> statistics);
-    //! \param beware Whether a target can stay in the cells without entering the
-    //! training.
-    void recalibrate(bool beware);
+    //! \param is_held Whether the estimate stays, so that a target never enters it.
+    void recalibrate(bool is_held);
     //! Whether enough has been observed to fix the thresholds of a fit that is held.
     bool is_calibrated() const;
     void forget_calibration();

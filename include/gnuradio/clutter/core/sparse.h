@@ -23,6 +23,8 @@ struct CLUTTER_API sparse_model {
     matrix<T> interference;   //!< Z_1 .. Z_J side by side: N x JQ. May be empty.
     index interferer_dim = 0; //!< Q
     matrix<T> noise_shape;    //!< The covariance of e, up to a factor. Empty if white.
+    //! How many snapshots noise_shape was estimated from; 0 if it is exact.
+    double noise_snapshots = 0;
 
     //! The model of snapshots `projection` y, whose background is `compressed_noise`.
     sparse_model compressed(matrix_in<T> projection, matrix_in<T> compressed_noise) const;
