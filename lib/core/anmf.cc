@@ -29,6 +29,8 @@ struct filter_group {
     scatter_inverse::filter_bank bank;
     planar_matrix reciprocal_gains;
     anmf_law law;
+    //! The solver's S has a unit loading, where the equation's has the shrinkage.
+    double scale = 1;
 };
 
 } // namespace
@@ -39,6 +41,7 @@ struct anmf<T>::workspace {
     std::vector<filter_group> groups;
     tyler_estimator estimator;
     bool trained = false;
+    bool has_law = false;
     Eigen::ArrayXd thresholds;
     std::optional<tail_calibration> calibration;
     Eigen::ArrayXd scores;
@@ -48,8 +51,12 @@ struct anmf<T>::workspace {
     planar_matrix outputs;
     planar_matrix powers;
 
+    fit_summary fit(matrix_in<T> training, bool with_law);
     void update_thresholds();
-    status_flags test_batch(matrix_in<T> batch, matrix_out<double> statistics);
+    //! `energies` may have no rows.
+    status_flags test_batch(matrix_in<T> batch,
+                            matrix_out<double> statistics,
+                            matrix_out<double> energies);
 };
 
 template <class T>
@@ -87,43 +94,61 @@ template <class T>
 anmf<T>::~anmf() = default;
 
 template <class T>
-fit_summary anmf<T>::train(matrix_in<T> training)
+fit_summary anmf<T>::workspace::fit(matrix_in<T> training, bool with_law)
 {
-    workspace& work = *d_workspace;
-    work.estimator.template load<T>(training);
-    const training_set& data = work.estimator.data();
+    estimator.template load<T>(training);
+    const training_set& data = estimator.data();
     fit_summary total{ data.status(), 0, 0, data.rank(), data.count() };
-    work.trained = data.count() >= 2 && (data.dim() >= 2 || data.is_noise_free());
-    if (!work.trained) {
+    thresholds.setOnes();
+    trained = data.count() >= 2 && (data.dim() >= 2 || data.is_noise_free());
+    has_law = trained && with_law;
+    if (!trained) {
         total.status |= status::no_estimate;
         total.shrinkage = 1;
-        forget();
         return total;
     }
 
-    for (filter_group& group : work.groups) {
-        const fit_summary summary = work.estimator.fit(work.options, group.steering);
+    for (filter_group& group : groups) {
+        const fit_summary summary = estimator.fit(options, group.steering);
         total.status |= summary.status;
         total.iterations += summary.iterations;
-        total.shrinkage += summary.shrinkage / double(work.groups.size());
-        group.inverse.assign(work.estimator.solver());
+        total.shrinkage += summary.shrinkage / double(groups.size());
+        group.scale = summary.shrinkage > 0 ? summary.shrinkage : 1;
+        group.inverse.assign(estimator.solver());
         group.inverse.design(group.steering, group.bank);
         const auto gains = values(group.bank.gains);
         resized(group.reciprocal_gains, gains.size()) =
             (gains > 0).select(gains.inverse(), 0);
-        group.law.fit(work.estimator.solver(), work.estimator.correlation(), group.bank);
+        if (with_law)
+            group.law.fit(estimator.solver(), estimator.correlation(), group.bank);
     }
+    return total;
+}
+
+template <class T>
+fit_summary anmf<T>::train(matrix_in<T> training)
+{
+    workspace& work = *d_workspace;
+    fit_summary total = work.fit(training, true);
+    if (!work.trained)
+        return total;
     work.update_thresholds();
-    if (data.count() < least_calibrated_snapshots ||
+    if (total.snapshots < least_calibrated_snapshots ||
         work.options.pfa < least_calibrated_pfa)
         total.status |= status::uncalibrated;
     return total;
 }
 
 template <class T>
+fit_summary anmf<T>::train_statistic(matrix_in<T> training)
+{
+    return d_workspace->fit(training, false);
+}
+
+template <class T>
 void anmf<T>::forget()
 {
-    d_workspace->trained = false;
+    d_workspace->trained = d_workspace->has_law = false;
     d_workspace->thresholds.setOnes();
 }
 
@@ -141,7 +166,8 @@ void anmf<T>::workspace::update_thresholds()
 
 template <class T>
 status_flags anmf<T>::workspace::test_batch(matrix_in<T> batch,
-                                            matrix_out<double> statistics)
+                                            matrix_out<double> statistics,
+                                            matrix_out<double> energies)
 {
     status_flags flags = status::ok;
     load(batch, cells);
@@ -159,6 +185,10 @@ status_flags anmf<T>::workspace::test_batch(matrix_in<T> batch,
                 result.setZero();
                 flags |= status::bad_cells;
             }
+            if (energies.rows() > 0)
+                energies.col(cell)
+                    .segment(group.first, powers.cols())
+                    .setConstant(is_usable(distance) ? distance / group.scale : 0);
         }
     }
     return flags;
@@ -167,8 +197,18 @@ status_flags anmf<T>::workspace::test_batch(matrix_in<T> batch,
 template <class T>
 status_flags anmf<T>::test(matrix_in<T> cells, matrix_out<double> statistics)
 {
+    matrix<double> no_energies(0, cells.cols());
+    return test(cells, statistics, no_energies);
+}
+
+template <class T>
+status_flags anmf<T>::test(matrix_in<T> cells,
+                           matrix_out<double> statistics,
+                           matrix_out<double> energies)
+{
     if (!d_workspace->trained) {
         statistics.setZero();
+        energies.setZero();
         return status::no_estimate;
     }
     const index batch =
@@ -178,7 +218,8 @@ status_flags anmf<T>::test(matrix_in<T> cells, matrix_out<double> statistics)
     for (index first = 0; first < cells.cols(); first += batch) {
         const index count = std::min(batch, cells.cols() - first);
         flags |= d_workspace->test_batch(cells.middleCols(first, count),
-                                         statistics.middleCols(first, count));
+                                         statistics.middleCols(first, count),
+                                         energies.middleCols(first, count));
     }
     return flags;
 }
@@ -196,7 +237,7 @@ void anmf<T>::set_pfa(double pfa)
     d_workspace->options.pfa = pfa;
     if (d_workspace->calibration)
         d_workspace->calibration->aim(pfa, d_workspace->groups[0].law.parts());
-    if (d_workspace->trained)
+    if (d_workspace->has_law)
         d_workspace->update_thresholds();
 }
 
@@ -205,7 +246,7 @@ void anmf<T>::observe(matrix_in<double> statistics)
 {
     workspace& work = *d_workspace;
     // Without noise there are no false alarms to learn from.
-    if (!work.trained || work.estimator.data().is_noise_free())
+    if (!work.has_law || work.estimator.data().is_noise_free())
         return;
     if (!work.calibration) {
         work.calibration.emplace(statistics.rows());

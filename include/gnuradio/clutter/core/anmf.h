@@ -32,11 +32,19 @@ public:
 
     //! Fits the estimate and the thresholds to snapshots in the order of their arrival.
     fit_summary train(matrix_in<T> training);
+    //! The same without the thresholds, which stay at 1 and cost as much as the fit.
+    fit_summary train_statistic(matrix_in<T> training);
     //! Returns to the untrained state: statistics of 0 and thresholds of 1.
     void forget();
 
     //! \param statistics Steering vectors x cells.
     status_flags test(matrix_in<T> cells, matrix_out<double> statistics);
+    /*!
+     * \param energies x^H S^-1 x, in the shape of `statistics`, and 0 for a bad cell. S
+     * has the scale of the regularised Tyler equation.
+     */
+    status_flags
+    test(matrix_in<T> cells, matrix_out<double> statistics, matrix_out<double> energies);
 
     //! One for each steering vector.
     const Eigen::ArrayXd& thresholds() const;
