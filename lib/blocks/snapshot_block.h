@@ -78,11 +78,12 @@ protected:
                    index dim,
                    const input_options& input,
                    gr::io_signature::sptr output_signature,
-                   bool side_input = false)
-        : Interface(
-              block_name,
-              snapshot_ports<Sample>{ dim, input.streams }.signature(side_input ? 2 : 1),
-              std::move(output_signature)),
+                   bool side_input = false,
+                   index most_dim = core::limits::dim)
+        : Interface(block_name,
+                    snapshot_ports<Sample>{ dim, input.streams }.signature(
+                        side_input ? 2 : 1, most_dim),
+                    std::move(output_signature)),
           d_main{ dim, input.streams },
           d_side{ dim, input.streams, d_main.count() },
           d_has_side(side_input),

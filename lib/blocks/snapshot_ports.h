@@ -33,9 +33,10 @@ struct snapshot_ports {
 
     int count() const { return streams ? static_cast<int>(dim) : 1; }
 
-    gr::io_signature::sptr signature(int groups = 1) const
+    gr::io_signature::sptr signature(int groups = 1,
+                                     index most_dim = core::limits::dim) const
     {
-        core::require_between("the length of a snapshot", dim, 1, core::limits::dim);
+        core::require_between("the length of a snapshot", dim, 1, most_dim);
         const auto item_size = static_cast<int>(sizeof(Sample) * (streams ? 1 : dim));
         return gr::io_signature::make(groups * count(), groups * count(), item_size);
     }

@@ -6,6 +6,7 @@
 #include <boost/random/gamma_distribution.hpp>
 #include <boost/random/mersenne_twister.hpp>
 #include <boost/random/normal_distribution.hpp>
+#include <boost/random/uniform_01.hpp>
 
 #include <cstdint>
 
@@ -34,6 +35,11 @@ public:
         for (T& value : draws.reshaped())
             value = gaussian<T>();
         return draws;
+    }
+
+    double uniform(double least, double most)
+    {
+        return least + (most - least) * boost::random::uniform_01<>()(d_engine);
     }
 
     //! Gamma distributed with mean 1.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
 #include "conversions.h"
+#include "gpr.h"
 
 PYBIND11_MODULE(_native, module)
 {
@@ -12,5 +13,6 @@ PYBIND11_MODULE(_native, module)
     module.attr("default_tolerance") = core::tyler_options().tolerance;
     python::bind_functions(module);
     python::bind_blocks(module);
+    python::bind_gpr(module);
     python::bind_sources_and_sinks(module);
 }

@@ -296,6 +296,8 @@ def test_calibration_can_be_turned_off(canvas):
         ("sparse_reconstructor", {"pfa": None}, "only EM"),
         ("sparse_reconstructor", {"interference": "np.ones((2, 16))"}, "(J, Q, N)"),
         ("scene_source", {"target_db": [1, 2]}, "one power"),
+        ("gpr_detector", {"dx_m": 0}, "dx_m"),
+        ("gpr_scene_source", {"samples": 64}, "12 periods"),
         ("sigmf_source", {}, "choose a recording"),
     ],
 )
@@ -357,11 +359,21 @@ def test_example_finds_its_targets(reports, name, block, targets):
     assert len(hits) >= 0.7 * len(found)
 
 
+def test_gpr_example_finds_its_objects(reports):
+    found = reports("gpr_detector")["detector"]["detections"]
+    assert {number for one in found for number in one["present"]} == set(range(8))
+    assert all(one["present"] for one in found)
+
+
 def test_example_logs_to_the_temporary_folder(reports, home):
     sent = reports("anmf_detector")["detector"]["detections"]
     with open(home / "clutter_detections.csv", newline="") as file:
         logged = {(int(row["index"]), int(row["id"])) for row in csv.DictReader(file)}
     assert logged >= {(one["index"], one["id"]) for one in sent} != set()
+
+
+def kind_of(block):
+    return re.sub("_[cf]$", "", type(block).__name__)
 
 
 def run_example(script):
@@ -374,7 +386,7 @@ def run_example(script):
     watched = {
         name: block
         for name, block in vars(top).items()
-        if type(block).__name__[:-2] in PROCESSORS
+        if kind_of(block) in [*PROCESSORS, "gpr_detector"]
     }
     stores = {name: blocks.message_debug() for name in watched}
     for name, block in watched.items():
@@ -390,7 +402,7 @@ def run_example(script):
         time.sleep(0.02)
     report = {
         name: {
-            "kind": type(block).__name__[:-2],
+            "kind": kind_of(block),
             "read": block.nitems_read(0),
             "written": block.nitems_written(0),
             "error": block.error(),
@@ -407,11 +419,23 @@ def run_example(script):
             {
                 "index": one["index"],
                 "id": one["id"],
-                "present": present(top.scene, one["index"], 32 if "frame" in one else 1),
+                "present": buried(top.scene, one)
+                if "trace" in one
+                else present(top.scene, one["index"], 32 if "frame" in one else 1),
             }
             for one in found
         ]
     script.with_suffix(".json").write_text(json.dumps(report))
+
+
+def buried(scene, found):
+    """The numbers of the objects at this place, on a line that repeats."""
+    trace = found["trace"] % len(scene.traces())
+    return [
+        number
+        for number, true in enumerate(scene.truth())
+        if abs(true["trace"] - trace) < 6 and abs(true["sample"] - found["sample"]) < 12
+    ]
 
 
 def present(scene, first, length):

@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+id: clutter_gpr_detector
+label: GPR Detector
+category: '[Clutter]'
+flags: [python]
+
+parameters:
+- id: samples
+  label: Samples per Trace
+  dtype: real
+  default: '512'
+- id: dt_ns
+  label: Sample Interval (ns)
+  dtype: real
+  default: '0.1'
+- id: dx_m
+  label: Trace Spacing (m)
+  dtype: real
+  default: '0.02'
+- id: threshold
+  label: Threshold
+  dtype: raw
+  default: 'None'
+- id: frequency_mhz
+  label: Frequency (MHz)
+  dtype: raw
+  default: 'None'
+  hide: ${ 'part' if frequency_mhz is None else 'none' }
+- id: time_zero_ns
+  label: Time Zero (ns)
+  dtype: raw
+  default: 'None'
+  hide: ${ 'part' if time_zero_ns is None else 'none' }
+- id: dewow_mhz
+  label: Dewow (MHz)
+  category: Advanced
+  dtype: raw
+  default: 'None'
+  hide: part
+- id: background
+  label: Background
+  category: Advanced
+  dtype: enum
+  default: 'median'
+  options: [median, mean, none]
+  option_labels: [Median trace, Mean trace, Keep]
+  hide: part
+- id: gain_periods
+  label: Gain Window (periods)
+  category: Advanced
+  dtype: real
+  default: '2'
+  hide: part
+- id: method
+  label: Method
+  category: Advanced
+  dtype: enum
+  default: 'anmf'
+  options: [anmf, paper, stack]
+  option_labels: [ANMF, As in the paper, Semblance stack]
+  hide: part
+- id: shrinkage
+  label: Shrinkage
+  category: Advanced
+  dtype: raw
+  default: 'None'
+  hide: part
+- id: threads
+  label: Threads
+  category: Advanced
+  dtype: real
+  default: '0'
+  hide: part
+- id: snapshot_rate
+  label: Trace Rate
+  category: Advanced
+  dtype: real
+  default: '0'
+  hide: part
+
+inputs:
+- label: traces
+  domain: stream
+  dtype: float
+  vlen: ${ int(samples) }
+- id: reset
+  domain: message
+  optional: true
+
+outputs:
+- label: scores
+  domain: stream
+  dtype: float
+  vlen: ${ int(samples) }
+- id: detections
+  domain: message
+  optional: true
+
+asserts:
+- "${ samples % 1 == 0 and 16 <= samples <= 32768  # a whole number }"
+- ${ dt_ns > 0 }
+- ${ dx_m > 0 }
+- ${ threshold is None or threshold > 0 }
+- ${ frequency_mhz is None or frequency_mhz > 0 }
+- ${ dewow_mhz is None or dewow_mhz >= 0 }
+- ${ gain_periods >= 0 }
+- "${ threads % 1 == 0 and threads >= 0  # a whole number }"
+- ${ snapshot_rate >= 0 }
+
+templates:
+  imports: from gnuradio import clutter
+  make: |-
+    clutter.gpr_detector(
+        samples=${samples},
+        dt_ns=${dt_ns},
+        dx_m=${dx_m},
+        method='${method}',
+        shrinkage=${shrinkage},
+        threshold=${threshold},
+        frequency_mhz=${frequency_mhz},
+        time_zero_ns=${time_zero_ns},
+        dewow_mhz=${dewow_mhz},
+        background='${background}',
+        gain_periods=${gain_periods},
+        threads=${threads},
+        snapshot_rate=${snapshot_rate},
+    )
+  callbacks:
+  - set_threshold(${threshold})
+
+documentation: |-
+  Finds pipes and bars in the traces of a ground-penetrating radar, by testing the \
+  samples along each possible hyperbola with the ANMF. A setting of None is found from \
+  the first 256 traces, or suits the method.
+
+  Inputs
+  traces: one vector for each trace, at even steps along the line.
+  reset: any message ends the line, and begins another.
+
+  Outputs
+  scores: a score for each sample of each trace. They come in bursts, some hundreds of \
+  traces late, and catch up when the line ends.
+  detections: a dictionary for each object, with trace, sample, position_m, depth_m, \
+  permittivity and score, beside index, id, statistic and threshold.
+
+  Tags
+  status: marks each change of the clutter.Status flags, which are 0 when all is well.
+
+  Parameters
+  Threshold: the score above which an object is reported. It can change while running.
+  Frequency: the antenna's.
+  Time Zero: when the pulse enters the ground, from the trace's first sample.
+  Dewow: the corner of the high-pass filter. 0 removes only the mean.
+  Background: the trace that is subtracted, to remove what lies flat.
+  Gain Window: the time over which the gain evens out the amplitude. 0 is no gain.
+  Method: the paper's set-up is real data, N = 153 and K = 40. The stack has no whitening.
+  Shrinkage: a number from 0 to 1, or in quotes auto, cwh, shape, shape_full or max_pd.
+  Threads: 0 is one for each core.
+  Trace Rate: traces per second, for rx_time. 0 takes it from rx_rate tags.
+
+file_format: 1

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "gpr.h"
+
+#include "conversions.h"
+
+#include <gnuradio/clutter/gpr_detector.h>
+#include <gnuradio/clutter/gpr_scene_source.h>
+
+namespace gr::clutter::python {
+
+namespace {
+
+using py::handle;
+using without_gil = py::call_guard<py::gil_scoped_release>;
+
+core::gpr_sampling to_sampling(handle samples, handle dt_ns, handle dx_m)
+{
+    return { to_count("samples", samples), to_number("dt_ns", dt_ns),
+             to_number("dx_m", dx_m) };
+}
+
+py::object calibration_of(const gpr_detector& detector)
+{
+    const auto found = [&] {
+        const py::gil_scoped_release release;
+        return detector.calibration();
+    }();
+    if (!found)
+        return py::none();
+    return py::dict("frequency_mhz"_a = found->frequency_mhz,
+                    "time_zero_ns"_a = found->time_zero_ns,
+                    "dewow_mhz"_a = found->dewow_mhz,
+                    "traces_per_column"_a = found->traces_per_column);
+}
+
+void bind_detector(py::module_& module)
+{
+    py::class_<gpr_detector, snapshot_processor, gpr_detector::sptr>(
+        module, "gpr_detector",
+        R"(Finds pipes and bars in the float traces of a ground-penetrating radar.
+
+The output is a score for each sample of each trace. The message port "detections" reports
+each object once, with trace, sample, position_m, depth_m, permittivity and score.
+
+method is "anmf", "paper" (real data, N = 153, K = 40) or "stack" (semblance, no whitening).
+background is "median", "mean" or "none"; gain_periods=0 turns the gain off. What is None
+is found from the first traces, or suits the method. threads=0 uses every core.)")
+        .def(py::init([](handle samples, handle dt_ns, handle dx_m,
+                         const std::string& method, handle shrinkage, handle threshold,
+                         handle frequency_mhz, handle time_zero_ns, handle dewow_mhz,
+                         const std::string& background, handle gain_periods,
+                         handle threads, handle snapshot_rate) {
+                 return gpr_detector::make(
+                     to_sampling(samples, dt_ns, dx_m),
+                     { core::gpr_method_named(method),
+                       shrinkage.is_none() ? std::nullopt
+                                           : std::optional(to_shrinkage(shrinkage)),
+                       to_optional_number("threshold", threshold),
+                       to_optional_number("frequency_mhz", frequency_mhz),
+                       to_optional_number("time_zero_ns", time_zero_ns),
+                       to_optional_number("dewow_mhz", dewow_mhz),
+                       core::gpr_background_named(background),
+                       to_number("gain_periods", gain_periods),
+                       to_count("threads", threads) },
+                     to_number("snapshot_rate", snapshot_rate));
+             }),
+             "samples"_a, "dt_ns"_a, "dx_m"_a, "method"_a = "anmf",
+             "shrinkage"_a = py::none(), "threshold"_a = py::none(),
+             "frequency_mhz"_a = py::none(), "time_zero_ns"_a = py::none(),
+             "dewow_mhz"_a = py::none(), "background"_a = "median",
+             "gain_periods"_a = core::gpr_options().gain_periods, "threads"_a = 0,
+             "snapshot_rate"_a = 0)
+        .def("threshold", &gpr_detector::threshold, without_gil())
+        .def("set_threshold", &gpr_detector::set_threshold, "threshold"_a, without_gil())
+        .def("calibration", calibration_of,
+             "frequency_mhz, time_zero_ns, dewow_mhz and traces_per_column, or None so "
+             "far.")
+        .def("obstacle", &gpr_detector::obstacle, without_gil(),
+             "Why the latest line could not be scanned, if it could not.");
+}
+
+py::list truth_of(const gpr_scene_source& source)
+{
+    py::list objects;
+    for (const core::buried_object& object : source.scene().objects)
+        objects.append(py::dict("trace"_a = object.trace, "sample"_a = object.sample,
+                                "depth_m"_a = object.depth_m,
+                                "permittivity"_a = object.permittivity));
+    return objects;
+}
+
+py::array traces_of(const gpr_scene_source& source)
+{
+    const Eigen::MatrixXf& traces = source.scene().traces;
+    return dense_array<float>({ traces.cols(), traces.rows() }, traces.data());
+}
+
+void bind_scene_source(py::module_& module)
+{
+    const core::gpr_scene_options usual;
+    py::class_<gpr_scene_source, gr::sync_block, gr::block, gr::basic_block,
+               gpr_scene_source::sptr>(
+        module, "gpr_scene_source",
+        R"(Plays a simulated ground-penetrating radar line over layered, cluttered ground.
+
+layout is "scattered" (as many as objects says), "mesh", "ends" or "stacked". object_db is
+an apex over the clutter and noise at its depth. The seed draws the depths, the pulse, time
+zero, the loss, the layers and the noise.)")
+        .def(py::init([](handle samples, handle dt_ns, handle dx_m, handle traces,
+                         double frequency_mhz, double permittivity,
+                         const std::string& layout, handle objects, double object_db,
+                         bool stones, bool ringing, handle seed, bool repeat) {
+                 return gpr_scene_source::make(
+                     { to_sampling(samples, dt_ns, dx_m), to_count("traces", traces),
+                       frequency_mhz, permittivity, core::gpr_layout_named(layout),
+                       to_count("objects", objects), object_db, stones, ringing,
+                       static_cast<std::uint64_t>(to_count("seed", seed)) },
+                     repeat);
+             }),
+             "samples"_a = usual.sampling.samples, "dt_ns"_a = usual.sampling.dt_ns,
+             "dx_m"_a = usual.sampling.dx_m, "traces"_a = usual.traces,
+             "frequency_mhz"_a = usual.frequency_mhz,
+             "permittivity"_a = usual.permittivity, "layout"_a = "scattered",
+             "objects"_a = usual.objects, "object_db"_a = usual.object_db,
+             "stones"_a = usual.stones, "ringing"_a = usual.ringing,
+             "seed"_a = usual.seed, "repeat"_a = false)
+        .def("truth", truth_of,
+             "The trace, sample, depth_m and permittivity of each object.")
+        .def("traces", traces_of, "The whole line, as an array of (traces, samples).");
+}
+
+} // namespace
+
+void bind_gpr(py::module_& module)
+{
+    bind_detector(module);
+    bind_scene_source(module);
+}
+
+} // namespace gr::clutter::python
