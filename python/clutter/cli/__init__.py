@@ -5,9 +5,15 @@ import sys
 from typing import NoReturn, Sequence
 
 from .. import __version__
-from . import demo, detect, info, reconstruct
+from . import demo, detect, errors, gpr, info, reconstruct
 
-JOBS = {"demo": demo, "detect": detect, "reconstruct": reconstruct, "info": info}
+JOBS = {
+    "demo": demo,
+    "detect": detect,
+    "reconstruct": reconstruct,
+    "gpr": gpr,
+    "info": info,
+}
 
 
 class OneLineParser(argparse.ArgumentParser):
@@ -28,14 +34,6 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def describe(error: Exception) -> str:
-    if isinstance(error, MemoryError):
-        return "out of memory"
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return " ".join(str(error).split())
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
     options = make_parser().parse_args(arguments)
     try:
@@ -43,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("gr_clutter: interrupted; no result was written", file=sys.stderr)
         return 130
-    except (ValueError, OSError, RuntimeError, MemoryError) as error:
-        print(f"gr_clutter: {describe(error)}", file=sys.stderr)
+    except errors.FAILURES as error:
+        errors.report(error)
         return 1
     return 0

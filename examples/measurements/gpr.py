@@ -1,0 +1,166 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Measure the GPR detector's accuracy, its shrinkage rules and its speed."""
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import gpr_cases
+import numpy as np
+from figures import recordings_folder
+from gpr_cases import GDF_DT_NS, GDF_DX_M, Line, detect, random_line
+
+#: Apart from the seeds of the tests.
+FIRST_SEED = 1000
+RULES = ("shape_full", "shape", "cwh", "max_pd", "auto")
+#: The paper counts false alarms above this share of an image's maximum.
+SHARE_OF_MAXIMUM = 0.2
+RUN_COMMAND = "import sys; from gnuradio.clutter.cli import main; sys.exit(main())"
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print("|" + "---|" * len(cells))
+
+
+def accuracy(runs: int) -> None:
+    print_header(
+        "Layout",
+        "Objects",
+        "Found",
+        "Within 10% and 20%",
+        "Other rows",
+        "Depth error, 95%",
+        "Permittivity error, 95%",
+    )
+    for number, layout in enumerate(gpr_cases.LAYOUTS):
+        pairs, objects, rows = [], 0, 0
+        for run in range(runs):
+            line = random_line(FIRST_SEED + number * runs + run, layout)
+            found = detect(line).rows
+            pairs += line.match(found)
+            objects += len(line.truth)
+            rows += len(found)
+        errors = [
+            np.quantile([abs(row[key] / true[key] - 1) for row, true in pairs], 0.95)
+            for key in ("depth_m", "permittivity")
+        ]
+        accurate = sum(gpr_cases.is_accurate(*pair) for pair in pairs)
+        print_row(
+            layout,
+            objects,
+            len(pairs),
+            accurate,
+            rows - len(pairs),
+            *(f"{error:.1%}" for error in errors),
+        )
+
+
+def empty(runs: int) -> None:
+    print_header("Ground with no object", "Lines", "Lines with no row")
+    for name, count in (("layers and speckle", 4 * runs), ("layers and stones", runs)):
+        lines = (
+            random_line(FIRST_SEED + run, objects=0, stones="stones" in name)
+            for run in range(count)
+        )
+        print_row(name, count, sum(not detect(line).rows for line in lines))
+
+
+def reference_line() -> Line:
+    folder = recordings_folder()
+    if folder is None:
+        print("\nCLUTTER_DATA_DIR is not set, so a simulated line stands in for gdf.npy.")
+        return random_line(FIRST_SEED, traces=1705, objects=7)
+    truth = [
+        {"trace": trace, "sample": sample}
+        for trace, sample in gpr_cases.APEXES["gdf.npy"]
+    ]
+    return Line(np.load(folder / "gpr/gdf.npy"), GDF_DT_NS, GDF_DX_M, truth)
+
+
+def rules(_runs: int) -> None:
+    line = reference_line()
+    traces, samples = np.indices(line.traces.shape)
+    elsewhere = np.ones(line.traces.shape, bool)
+    for true in line.truth:
+        elsewhere &= (abs(traces - true["trace"]) > line.reach[0]) | (
+            abs(samples - true["sample"]) > line.reach[1]
+        )
+    cases: list[dict[str, Any]] = [
+        *({"method": "paper", "shrinkage": rule} for rule in RULES),
+        {"method": "stack"},
+        {"method": "anmf"},
+        {"method": "anmf", "shrinkage": "auto"},
+    ]
+    print_header(
+        "Method",
+        "Shrinkage",
+        "Time (s)",
+        "False alarms at 20% of the maximum",
+        "Rows",
+        f"Of {len(line.truth)} apexes, in the first 10",
+    )
+    for case in cases:
+        outcome = detect(line, **case)
+        scores = outcome.scores[elsewhere & (outcome.scores > 0)]
+        print_row(
+            case["method"],
+            case.get("shrinkage", "default"),
+            f"{outcome.seconds:.1f}",
+            f"{np.mean(scores > SHARE_OF_MAXIMUM * outcome.scores.max()):.2g}",
+            len(outcome.rows),
+            len(line.match(outcome.rows[:10])),
+        )
+
+
+def speed(_runs: int) -> None:
+    line = reference_line()
+    print_header("Traces", "Time (s)", "Processor time (s)", "Peak memory (MB)")
+    for repeats in (1, 10):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "line.npy")
+            np.save(path, np.tile(line.traces, (repeats, 1)))
+            arguments = [f"--dt-ns={line.dt_ns}", f"--dx-m={line.dx_m}", "--out", folder]
+            start = time.perf_counter()
+            process = subprocess.Popen(
+                [sys.executable, "-c", RUN_COMMAND, "gpr", path, *arguments],
+                stdout=subprocess.DEVNULL,
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+        if status != 0:
+            sys.exit("gr_clutter gpr failed")
+        print_row(
+            repeats * len(line.traces),
+            f"{time.perf_counter() - start:.1f}",
+            f"{usage.ru_utime + usage.ru_stime:.1f}",
+            round(usage.ru_maxrss / 1024),
+        )
+
+
+# Speed goes first: a child's peak memory starts from this process's.
+TABLES = {table.__name__: table for table in (speed, accuracy, empty, rules)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=TABLES, help="print one table")
+    parser.add_argument(
+        "--runs", type=int, default=24, help="simulated lines for each layout"
+    )
+    settings = parser.parse_args()
+    for name, table in TABLES.items():
+        if settings.only in (None, name):
+            table(settings.runs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,193 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Find pipes and bars in ground-penetrating radar surveys."""
+import argparse
+import json
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gnuradio import blocks, gr
+
+from .. import detection_logger, gpr_detector
+from . import errors, options, outputs, radargrams
+from .flowgraph import Flowgraph, Table
+from .radargrams import Radargram, TraceSink
+from .surveys import Survey
+
+COLUMNS = {
+    "trace": int,
+    "sample": int,
+    "position_m": float,
+    "depth_m": float,
+    "permittivity": float,
+    "score": float,
+}
+#: The detector's keywords that are options too: how each is read, and what it means.
+OVERRIDES: dict[str, dict[str, Any]] = {
+    "threshold": {
+        "type": float,
+        "metavar": "S",
+        "help": "the score above which an object is reported (default: the method's own)",
+    },
+    "frequency_mhz": {"type": float, "metavar": "F", "help": "the antenna's frequency"},
+    "time_zero_ns": {
+        "type": float,
+        "metavar": "T",
+        "help": "when the pulse enters the ground, from the first sample",
+    },
+    "dewow_mhz": {
+        "type": float,
+        "metavar": "F",
+        "help": "the corner of the high-pass filter; 0 for none",
+    },
+    "background": {
+        "choices": ["median", "mean", "none"],
+        "help": "the trace that is subtracted (default: median)",
+    },
+    "gain_periods": {
+        "type": float,
+        "metavar": "P",
+        "help": "the time over which the gain evens out the amplitude; 0 for no gain",
+    },
+    "method": {
+        "choices": ["anmf", "paper", "stack"],
+        "help": "paper is Hoarau et al.'s set-up, and stack has no whitening (default: anmf)",
+    },
+    "shrinkage": {
+        "type": options.number_or_name,
+        "metavar": "A",
+        "help": "auto, cwh, shape, shape_full, max_pd or a number from 0 to 1",
+    },
+    "threads": {"type": options.count, "metavar": "N", "help": "default: every core"},
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    radargram: Radargram
+    summary: list[str]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="DZT, RD3, RD7, DT1, SEG-Y, or a .npy array of (traces, samples)",
+    )
+    parser.add_argument(
+        "--dt-ns", type=float, metavar="T", help="the time between samples"
+    )
+    parser.add_argument(
+        "--dx-m", type=float, metavar="X", help="the distance between traces"
+    )
+    parser.add_argument(
+        "--channel",
+        type=options.count,
+        default=0,
+        metavar="C",
+        help="of a file with several (default: %(default)s)",
+    )
+    options.add_out(parser)
+    group = parser.add_argument_group("found from the data, or preset, unless given")
+    for keyword, description in OVERRIDES.items():
+        group.add_argument("--" + keyword.replace("_", "-"), **description)
+
+
+def run(settings: argparse.Namespace) -> None:
+    outputs.prepare_folder(settings.out)
+    results = []
+    for path in settings.files:
+        try:
+            results.append(search(path, settings))
+        except errors.FAILURES as error:
+            errors.report(error)
+    if results:
+        write(results, settings.out, name_files=len(settings.files) > 1)
+    if len(results) < len(settings.files):
+        sys.exit(1)
+
+
+def search(path: Path, settings: argparse.Namespace) -> Result:
+    survey = Survey.open(path, settings.dt_ns, settings.dx_m, settings.channel)
+    given = {key: vars(settings)[key] for key in OVERRIDES}
+    try:
+        detector = gpr_detector(
+            survey.samples,
+            survey.dt_ns,
+            survey.dx_m,
+            **{key: value for key, value in given.items() if value is not None},
+        )
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+
+    source, shown = survey.source(), TraceSink(survey.samples, survey.traces)
+    graph = Flowgraph()
+    graph.chain(source, detector, blocks.null_sink(gr.sizeof_float * survey.samples))
+    graph.chain(source, shown)
+    objects = collect_objects(graph, detector, survey.traces)
+    if detector.obstacle():
+        raise ValueError(f"{path}: {detector.obstacle()}")
+
+    found, count = detector.calibration(), len(objects["score"])
+    name = as_text(path)
+    summary = [
+        f"{name}: {count} object{'' if count == 1 else 's'} in {survey.traces} traces."
+        f" Antenna {found['frequency_mhz']:.0f} MHz, time zero {found['time_zero_ns']:.3g} ns,"
+        f" threshold {detector.threshold():g}.",
+        *(f"Note: {note.rstrip('.')}." for note in survey.notes),
+    ]
+    if detector.bad_snapshots():
+        summary.append(
+            f"Note: {detector.bad_snapshots()} traces were constant or not finite,"
+            " and were left out."
+        )
+    return Result(
+        Radargram(name, survey, shown.traces, shown.step, found["time_zero_ns"], objects),
+        summary,
+    )
+
+
+def collect_objects(graph: Flowgraph, detector: Any, traces: int) -> Table:
+    with tempfile.TemporaryDirectory(prefix="gr_clutter_") as folder:
+        log = Path(folder, "detections.jsonl")
+        logger = detection_logger(log)
+        graph.members.append(logger)
+        graph.msg_connect(detector, "detections", logger, "detections")
+        graph.run_to_end(detector, traces)
+        rows = [json.loads(line) for line in log.read_text().splitlines()]
+    table = {
+        name: np.array([row[name] for row in rows], kind)
+        for name, kind in COLUMNS.items()
+    }
+    return outputs.strongest_first(table, "score")
+
+
+def as_text(path: Path) -> str:
+    """The same path, in a form that a spreadsheet cannot take for a formula."""
+    text = "".join(letter if letter.isprintable() else "?" for letter in str(path))
+    return f"./{text}" if text.lstrip().startswith(tuple("=+-@")) else text
+
+
+def write(results: list[Result], folder: Path, name_files: bool) -> None:
+    lines = [result.radargram for result in results]
+    table = {
+        name: np.concatenate([line.objects[name] for line in lines]) for name in COLUMNS
+    }
+    if name_files:
+        counts = [len(line.objects["score"]) for line in lines]
+        table = {"file": np.repeat([line.name for line in lines], counts), **table}
+    summary = [line for result in results for line in result.summary]
+
+    first, *others = radargrams.pages(lines)
+    for number, page in enumerate(others, start=2):
+        path = folder / f"overview_{number}.png"
+        radargrams.draw(page).savefig(path, dpi=110)
+        summary.append(f"Wrote {path}.")
+    outputs.write_results(
+        folder, outputs.strongest_first(table, "score"), radargrams.draw(first), summary
+    )
