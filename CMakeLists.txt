@@ -27,6 +27,9 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(hwy 1.0 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 find_package(Threads REQUIRED)
+# Debian's CMake package of segyio does not say where its library is.
+find_library(SEGYIO_LIBRARY segyio REQUIRED)
+find_path(SEGYIO_INCLUDE_DIR segyio/segy.h REQUIRED)
 include(GNUInstallDirs)
 
 enable_testing()

@@ -6,12 +6,13 @@ foreach(target clutter-core-objects gnuradio-clutter-core)
     target_include_directories(
         ${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-    target_link_libraries(${target} PUBLIC Eigen3::Eigen PRIVATE hwy::hwy)
+    target_link_libraries(${target} PUBLIC Eigen3::Eigen PRIVATE hwy::hwy ${SEGYIO_LIBRARY})
     # Eigen's allocator otherwise depends on each user's instruction set, and a matrix
     # that crosses the library's boundary would be freed in the wrong way.
     target_compile_definitions(${target} PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
 endforeach()
 target_include_directories(clutter-core-objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(clutter-core-objects SYSTEM PRIVATE ${SEGYIO_INCLUDE_DIR})
 target_link_libraries(clutter-core-objects PRIVATE Boost::headers nlohmann_json::nlohmann_json)
 # Samples are checked for NaN on entry, so complex products need not check again.
 target_compile_options(clutter-core-objects PRIVATE -fno-math-errno

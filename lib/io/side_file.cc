@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "io/side_file.h"
+
+#include "io/files.h"
+
+#include <boost/algorithm/string/trim_all.hpp>
+
+#include <algorithm>
+#include <fstream>
+
+namespace gr::clutter::io {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uintmax_t most_side_file_bytes = 1 << 20;
+constexpr std::size_t most_quoted_characters = 40;
+
+//! Keys and numbers are ASCII; a byte-order mark or padding around them counts as space.
+std::string visible_words(std::string text)
+{
+    std::replace_if(
+        text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c > '~'; },
+        ' ');
+    return boost::trim_all_copy(text);
+}
+
+std::string in_quotes(const std::string& value)
+{
+    return '"' + value.substr(0, most_quoted_characters) + '"';
+}
+
+} // namespace
+
+fs::path file_of_pair(const fs::path& named,
+                      const std::vector<std::string>& extensions,
+                      const char* contents)
+{
+    if (std::count(extensions.begin(), extensions.end(), lower_extension(named)) > 0)
+        return named;
+    std::vector<std::string> names;
+    for (const std::string& extension : extensions) {
+        const fs::path wanted = fs::path(named).replace_extension(extension);
+        if (const auto found = find_file(wanted))
+            return *found;
+        names.push_back(wanted.filename().string());
+    }
+    reject(named, boost::join(names, " or "),
+           " is missing; it should lie beside this file and hold ", contents);
+}
+
+side_file::side_file(const fs::path& path) : d_path(path)
+{
+    if (fs::file_size(path) > most_side_file_bytes)
+        reject(path, "the side file is larger than the limit of 1 MiB");
+    std::ifstream file(path);
+    if (!file)
+        reject(path, "cannot be opened");
+    const std::string contents(std::istreambuf_iterator<char>(file), {});
+    std::vector<std::string> lines;
+    for (const std::string& line :
+         boost::split(lines, contents, boost::is_any_of("\r\n"))) {
+        const std::size_t separator = line.find_first_of(":=");
+        if (separator == std::string::npos)
+            continue;
+        const std::string value = visible_words(line.substr(separator + 1));
+        if (!value.empty())
+            d_values.emplace(
+                boost::to_upper_copy(visible_words(line.substr(0, separator))),
+                boost::to_lower_copy(value));
+    }
+}
+
+std::optional<std::string> side_file::text(const std::string& key) const
+{
+    const auto [first, end] = d_values.equal_range(key);
+    if (first == end)
+        return std::nullopt;
+    for (auto other = first; other != end; ++other) {
+        if (other->second != first->second)
+            reject(d_path, key, " is given as both ", in_quotes(first->second), " and ",
+                   in_quotes(other->second));
+    }
+    return first->second;
+}
+
+std::optional<double> side_file::number(const std::string& key) const
+{
+    const auto written = text(key);
+    if (!written)
+        return std::nullopt;
+    std::istringstream digits(boost::replace_all_copy(*written, ",", "."));
+    digits.imbue(std::locale::classic());
+    double value = 0;
+    if (!(digits >> value) || !digits.eof())
+        reject(d_path, key, " is ", in_quotes(*written), ", but must be a plain number");
+    return value;
+}
+
+double side_file::required_number(const std::string& key) const
+{
+    const auto value = number(key);
+    if (!value)
+        reject(d_path, "has no line that gives ", key, " in ASCII or UTF-8 text");
+    return *value;
+}
+
+} // namespace gr::clutter::io

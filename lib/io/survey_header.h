@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/clutter/io/survey.h>
+
+#include <cstdint>
+#include <sstream>
+
+//! From the numbers in any format's header to metadata that can be trusted.
+namespace gr::clutter::io {
+
+constexpr double metres_per_foot = 0.3048;
+
+template <class... Words>
+void add_note(survey_metadata& metadata, const Words&... words)
+{
+    std::ostringstream note;
+    (note << ... << words);
+    metadata.notes.push_back(note.str());
+}
+
+core::index checked_count(const std::filesystem::path& path,
+                          const char* name,
+                          double value,
+                          core::index least,
+                          core::index most);
+
+core::index
+checked_samples(const std::filesystem::path& path, const char* name, double value);
+
+//! Empty for 0, which is how a header leaves the interval out.
+std::optional<double>
+checked_interval(const std::filesystem::path& path, const char* origin, double dt_ns);
+
+//! An absurd spacing is only noted, since instruments that measure none may write
+//! anything.
+void set_spacing(survey_metadata& metadata, const char* origin, double dx_m);
+
+//! Counts the whole traces in the file, and notes what is left over or missing.
+void count_traces(survey_metadata& metadata,
+                  const std::filesystem::path& path,
+                  std::uint64_t header_bytes,
+                  std::uint64_t bytes_per_trace,
+                  std::optional<double> declared = std::nullopt);
+
+} // namespace gr::clutter::io
