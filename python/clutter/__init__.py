@@ -11,6 +11,7 @@ from ._native import (
     covariance_estimator_c,
     covariance_estimator_f,
     describe_sigmf,
+    describe_survey,
     detection_logger,
     scene_source_c,
     scene_source_f,
@@ -18,6 +19,7 @@ from ._native import (
     sigmf_source_f,
     sparse_reconstructor_c,
     sparse_reconstructor_f,
+    survey_source,
     version,
 )
 from .functions import anmf, design_compression, estimate_covariance, reconstruct
@@ -39,6 +41,7 @@ __all__ = [
     "covariance_estimator_c",
     "covariance_estimator_f",
     "describe_sigmf",
+    "describe_survey",
     "design_compression",
     "detection_logger",
     "doppler_bins",
@@ -51,5 +54,6 @@ __all__ = [
     "sigmf_source_f",
     "sparse_reconstructor_c",
     "sparse_reconstructor_f",
+    "survey_source",
     "tones",
 ]

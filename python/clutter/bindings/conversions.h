@@ -108,5 +108,6 @@ to_compression_options(py::handle prior, py::handle noise_after, py::handle ener
 void bind_functions(py::module_& module);
 void bind_blocks(py::module_& module);
 void bind_sources_and_sinks(py::module_& module);
+void bind_surveys(py::module_& module);
 
 } // namespace gr::clutter::python

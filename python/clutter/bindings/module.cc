@@ -13,4 +13,5 @@ PYBIND11_MODULE(_native, module)
     python::bind_functions(module);
     python::bind_blocks(module);
     python::bind_sources_and_sinks(module);
+    python::bind_surveys(module);
 }

@@ -1,15 +1,38 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Print a recording's sizes as one JSON object."""
+"""Print the sizes of a recording or a survey as one JSON object."""
 import argparse
 import json
+from pathlib import Path
 
-from . import options
-from .recordings import describe
+from .._native import is_survey
+from . import options, recordings, surveys
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_recording(parser)
+    parser.add_argument(
+        "file",
+        type=Path,
+        metavar="FILE",
+        help="a SigMF recording, a .npy array, or a DZT, RD3, RD7, DT1 or SEG-Y survey",
+    )
+    survey = parser.add_argument_group(
+        "surveys", "With any of these, a .npy array is a survey of (traces, samples)."
+    )
+    survey.add_argument(
+        "--dt-ns", type=float, metavar="T", help="the sample interval in nanoseconds"
+    )
+    survey.add_argument(
+        "--dx-m", type=float, metavar="X", help="the trace spacing in metres"
+    )
+    survey.add_argument(
+        "--channel", type=options.count, metavar="C", help="the channel (default: 0)"
+    )
 
 
 def run(settings: argparse.Namespace) -> None:
-    print(json.dumps(describe(settings.file)))
+    path, dt_ns, dx_m = settings.file, settings.dt_ns, settings.dx_m
+    if is_survey(path) or (dt_ns, dx_m, settings.channel) != (None, None, None):
+        facts = surveys.describe(path, dt_ns, dx_m, settings.channel or 0)
+    else:
+        facts = recordings.describe(path)
+    print(json.dumps(facts))

@@ -178,7 +178,7 @@ def test_every_setter_is_a_callback(name):
     assert {callback.split("(")[0] for callback in callbacks} == setters
 
 
-@pytest.mark.parametrize("name", sorted(set(BLOCKS) - {"sigmf_source"}))
+@pytest.mark.parametrize("name", sorted(set(BLOCKS) - {"sigmf_source", "survey_source"}))
 def test_block_works_as_dropped(canvas, name):
     dropped = canvas(name)
     block = dropped.construct().block
@@ -230,6 +230,26 @@ def test_one_channel_of_a_recording(canvas, recording):
     top.connect(top.block, sink)
     top.run()
     assert list(sink.data()) == list(range(2, 600, 3))
+
+
+@pytest.fixture
+def survey(tmp_path):
+    """Three traces of 20 samples."""
+    np.arange(60, dtype="<i2").tofile(tmp_path / "line.rd3")
+    (tmp_path / "line.rad").write_text("SAMPLES:20\nTIMEWINDOW:10\n")
+    return tmp_path / "line.rd3"
+
+
+def test_survey_is_played(canvas, survey):
+    top = canvas("survey_source", path=survey, samples="40/2").generate()
+    sink = blocks.vector_sink_f(20)
+    top.connect(top.block, sink)
+    top.run()
+    assert [value * 2**15 for value in sink.data()] == list(range(60))
+
+
+def test_samples_are_checked_against_the_survey(canvas, survey):
+    assert "describe_survey" in str(canvas("survey_source", path=survey).errors())
 
 
 def test_channels_are_checked_against_the_recording(canvas, recording):
@@ -297,6 +317,7 @@ def test_calibration_can_be_turned_off(canvas):
         ("sparse_reconstructor", {"interference": "np.ones((2, 16))"}, "(J, Q, N)"),
         ("scene_source", {"target_db": [1, 2]}, "one power"),
         ("sigmf_source", {}, "choose a recording"),
+        ("survey_source", {}, "choose a survey"),
     ],
 )
 def test_bad_setting_is_refused_on_the_canvas(canvas, name, settings, hint):
