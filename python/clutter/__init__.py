@@ -11,6 +11,7 @@ from ._native import (
     covariance_estimator_c,
     covariance_estimator_f,
     describe_sigmf,
+    describe_survey,
     detection_logger,
     gpr_detector,
     gpr_scene_source,
@@ -20,6 +21,7 @@ from ._native import (
     sigmf_source_f,
     sparse_reconstructor_c,
     sparse_reconstructor_f,
+    survey_source,
     version,
 )
 from .functions import anmf, design_compression, estimate_covariance, reconstruct
@@ -41,6 +43,7 @@ __all__ = [
     "covariance_estimator_c",
     "covariance_estimator_f",
     "describe_sigmf",
+    "describe_survey",
     "design_compression",
     "detection_logger",
     "doppler_bins",
@@ -55,5 +58,6 @@ __all__ = [
     "sigmf_source_f",
     "sparse_reconstructor_c",
     "sparse_reconstructor_f",
+    "survey_source",
     "tones",
 ]
