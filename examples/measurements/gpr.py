@@ -12,6 +12,7 @@ from typing import Any
 import gpr_cases
 import numpy as np
 from figures import recordings_folder
+from gnuradio import gr
 from gpr_cases import GDF_DT_NS, GDF_DX_M, Line, detect, random_line
 
 #: Apart from the seeds of the tests.
@@ -157,6 +158,8 @@ def main() -> None:
         "--runs", type=int, default=24, help="simulated lines for each layout"
     )
     settings = parser.parse_args()
+    # Notes on buffer alignment would break up the tables.
+    gr.logging().set_default_level(gr.log_levels.off)
     for name, table in TABLES.items():
         if settings.only in (None, name):
             table(settings.runs)

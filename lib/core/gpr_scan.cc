@@ -60,7 +60,8 @@ public:
     }
 
     //! Snapshot number `column * rows + row`. What lies outside the window counts as 0.
-    void gather(const image<T>& samples, matrix<T>& snapshots) const
+    template <class Image>
+    void gather(const Image& samples, matrix<T>& snapshots) const
     {
         const index columns = samples.cols();
         snapshots.resize(dim(), columns * d_rows);
@@ -129,11 +130,6 @@ anmf_images scan(const radargram& gained,
                  const snapshot_layout& layout,
                  const shrinkage_setting& shrinkage)
 {
-    image<T> samples;
-    if constexpr (is_complex<T>)
-        samples = gained.values;
-    else
-        samples = gained.values.real();
     const index all_rows = gained.score_rows();
     anmf_images result{ image<double>(all_rows, gained.columns()),
                         image<double>(all_rows, gained.columns()) };
@@ -153,7 +149,10 @@ anmf_images scan(const radargram& gained,
     for (index first_row = 0; first_row < all_rows; first_row += band_rows) {
         const index rows = std::min(band_rows, all_rows - first_row);
         const band<T> points(first_row, rows, slope, layout);
-        points.gather(samples, snapshots);
+        if constexpr (is_complex<T>)
+            points.gather(gained.values, snapshots);
+        else
+            points.gather(gained.values.real(), snapshots);
         anmf<T> detector(points.steering(), layout.training, options);
         training.resize(points.dim(), layout.training);
 

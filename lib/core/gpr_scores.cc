@@ -94,7 +94,7 @@ double usual_threshold(gpr_method method)
     // Each leaves about 9 in 10 simulated lines with no object without a row.
     constexpr double for_anmf = 1.9;
     constexpr double for_paper = 0.5;
-    constexpr double for_stack = 4;
+    constexpr double for_stack = 0.7;
     if (method == gpr_method::anmf)
         return for_anmf;
     return method == gpr_method::paper ? for_paper : for_stack;

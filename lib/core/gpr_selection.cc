@@ -14,6 +14,7 @@ using candidates = std::vector<candidate>;
 
 // Distances along the line, in wavelengths in the ground.
 constexpr double same_place = 0.4;
+constexpr double ringing_reach = 1;
 constexpr double neighbourhood = 1.5;
 constexpr double mesh_reach = 12;
 
@@ -124,14 +125,24 @@ bool is_explained_by(const candidates& brighter, const candidate& peak)
     return std::abs(peak.amplitude) <= leak_margin * std::sqrt(leaked_power);
 }
 
-//! Ringing keeps the curvature of the hyperbola above it, so its slope grows as the root
-//! of its time, while a second object keeps the slope. The test lies halfway.
+/*!
+ * Ringing keeps the curvature of the hyperbola above it, so its slope grows as the root
+ * of its time, while a second object keeps the slope. Straight below, the test lies
+ * halfway. Ringing focuses poorly and may peak to one side; there it has to show the
+ * whole growth.
+ */
 bool is_ringing_of(const candidate& source, const candidate& peak)
 {
-    return wavelengths_apart(peak, source) < same_place && peak.apex > source.apex &&
-           std::abs(source.amplitude) > least_source_share * std::abs(peak.amplitude) &&
-           std::log(peak.slope / source.slope) >
-               std::log(peak.apex / source.apex) / 4 - ringing_slack;
+    if (peak.apex <= source.apex ||
+        std::abs(source.amplitude) <= least_source_share * std::abs(peak.amplitude))
+        return false;
+    const double growth = std::log(peak.slope / source.slope) + ringing_slack;
+    const double growth_of_ringing = std::log(peak.apex / source.apex) / 2;
+    const double distance = wavelengths_apart(peak, source);
+    if (distance < same_place)
+        return growth > growth_of_ringing / 2;
+    return distance < ringing_reach && ticks_apart(peak, source) > period &&
+           growth > growth_of_ringing;
 }
 
 } // namespace

@@ -70,7 +70,7 @@ def grey_levels(traces: Array) -> Array:
     values[~np.isfinite(values).all(axis=1)] = 0
     live = np.ptp(values, axis=1) > 0
     if live.any():
-        values -= values.mean(axis=1, keepdims=True)
+        values -= np.median(values, axis=1, keepdims=True)
         values[live] -= np.median(values[live], axis=0)
         window = np.hanning(values.shape[1] // 8 + 3)
         usual = np.convolve(abs(values[live]).mean(axis=0), window / window.sum(), "same")
@@ -102,7 +102,6 @@ def draw_line(axes: Any, line: Radargram) -> None:
         facecolors="none",
         edgecolors=pictures.MARK,
         linewidths=2,
-        clip_on=False,
     )
     for position, time, depth in zip(
         objects["position_m"], times, objects["depth_m"][:MOST_LABELS]

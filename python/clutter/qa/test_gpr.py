@@ -261,7 +261,7 @@ def test_calibration_is_found_or_given():
     [
         {"method": "stack"},
         {"method": "paper", "shrinkage": "cwh"},
-        {"shrinkage": "auto"},
+        {"shrinkage": 0.3},
         {"background": "mean"},
         {"background": "none"},
         {"gain_periods": 0},
