@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Measure the GPR detector's accuracy, its shrinkage rules and its speed."""
 import argparse
+import csv
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +19,16 @@ from gpr_cases import GDF_DT_NS, GDF_DX_M, Line, detect, random_line
 
 #: Apart from the seeds of the tests.
 FIRST_SEED = 1000
+METHODS = ("anmf", "stack")
 RULES = ("shape_full", "shape", "cwh", "max_pd", "auto")
 #: The paper counts false alarms above this share of an image's maximum.
 SHARE_OF_MAXIMUM = 0.2
-RUN_COMMAND = "import sys; from gnuradio.clutter.cli import main; sys.exit(main())"
+COMMAND = (
+    sys.executable,
+    "-c",
+    "import sys; from gnuradio.clutter.cli import main; sys.exit(main())",
+    "gpr",
+)
 
 
 def print_row(*cells: object) -> None:
@@ -35,6 +43,7 @@ def print_header(*cells: str) -> None:
 
 def accuracy(runs: int) -> None:
     print_header(
+        "Method",
         "Layout",
         "Objects",
         "Found",
@@ -43,11 +52,11 @@ def accuracy(runs: int) -> None:
         "Depth error, 95%",
         "Permittivity error, 95%",
     )
-    for number, layout in enumerate(gpr_cases.LAYOUTS):
+    for method, (number, layout) in product(METHODS, enumerate(gpr_cases.LAYOUTS)):
         pairs, objects, rows = [], 0, 0
         for run in range(runs):
             line = random_line(FIRST_SEED + number * runs + run, layout)
-            found = detect(line).rows
+            found = detect(line, method=method).rows
             pairs += line.match(found)
             objects += len(line.truth)
             rows += len(found)
@@ -57,6 +66,7 @@ def accuracy(runs: int) -> None:
         ]
         accurate = sum(gpr_cases.is_accurate(*pair) for pair in pairs)
         print_row(
+            method,
             layout,
             objects,
             len(pairs),
@@ -67,13 +77,49 @@ def accuracy(runs: int) -> None:
 
 
 def empty(runs: int) -> None:
-    print_header("Ground with no object", "Lines", "Lines with no row")
+    print_header(
+        "Ground with no object", "Lines", *(f"No row from {method}" for method in METHODS)
+    )
     for name, count in (("layers and speckle", 4 * runs), ("layers and stones", runs)):
-        lines = (
-            random_line(FIRST_SEED + run, objects=0, stones="stones" in name)
-            for run in range(count)
+        quiet = np.zeros(len(METHODS), int)
+        for run in range(count):
+            line = random_line(FIRST_SEED + run, objects=0, stones="stones" in name)
+            quiet += [not detect(line, method=method).rows for method in METHODS]
+        print_row(name, count, *quiet)
+
+
+def recordings(_runs: int) -> None:
+    folder = recordings_folder()
+    if folder is None:
+        print("\nCLUTTER_DATA_DIR is not set, so the recordings are skipped.")
+        return
+    print_header("Method", "Survey", "Apexes", "Found", "Rows")
+    for method, (name, apexes) in product(METHODS, gpr_cases.APEXES.items()):
+        spacing = (
+            [f"--dt-ns={GDF_DT_NS}", f"--dx-m={GDF_DX_M}"] if name == "gdf.npy" else []
         )
-        print_row(name, count, sum(not detect(line).rows for line in lines))
+        with tempfile.TemporaryDirectory() as out:
+            subprocess.run(
+                [
+                    *COMMAND,
+                    folder / "gpr" / name,
+                    *spacing,
+                    "--method",
+                    method,
+                    "--out",
+                    out,
+                ],
+                stdout=subprocess.DEVNULL,
+                check=True,
+            )
+            with Path(out, "detections.csv").open(newline="") as file:
+                rows = [
+                    {key: float(text) for key, text in row.items()}
+                    for row in csv.DictReader(file)
+                ]
+        print_row(
+            method, name, len(apexes), gpr_cases.apexes_found(rows, apexes), len(rows)
+        )
 
 
 def reference_line() -> Line:
@@ -133,7 +179,7 @@ def speed(_runs: int) -> None:
             arguments = [f"--dt-ns={line.dt_ns}", f"--dx-m={line.dx_m}", "--out", folder]
             start = time.perf_counter()
             process = subprocess.Popen(
-                [sys.executable, "-c", RUN_COMMAND, "gpr", path, *arguments],
+                [*COMMAND, path, *arguments],
                 stdout=subprocess.DEVNULL,
             )
             _, status, usage = os.wait4(process.pid, 0)
@@ -148,7 +194,7 @@ def speed(_runs: int) -> None:
 
 
 # Speed goes first: a child's peak memory starts from this process's.
-TABLES = {table.__name__: table for table in (speed, accuracy, empty, rules)}
+TABLES = {table.__name__: table for table in (speed, recordings, accuracy, empty, rules)}
 
 
 def main() -> None:

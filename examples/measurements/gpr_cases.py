@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Simulated and recorded radar lines with known objects, and how rows are matched to them."""
+"""Radar lines with known objects, and how rows are matched to them."""
 import json
 import tempfile
 import time
@@ -79,7 +79,7 @@ def is_accurate(row: Row, true: Row) -> bool:
 
 
 def random_line(seed: int, layout: str = "scattered", **scene: Any) -> Line:
-    """From bars under a 2 GHz antenna to pipes metres under one of 200 MHz, by the seed."""
+    """From bars at 2 GHz to pipes some metres deep at 200 MHz, by the seed."""
     random = np.random.default_rng(seed)
 
     def log_uniform(least: float, most: float) -> float:
@@ -135,5 +135,5 @@ def detect(
         start = time.perf_counter()
         graph.run(most_items)
         seconds = time.perf_counter() - start
-        rows = sorted(map(json.loads, log), key=lambda row: -row["score"])
+        rows = sorted(map(json.loads, log), key=lambda row: -float(row["score"]))
     return Outcome(rows, np.reshape(sink.data(), (-1, samples)), detector, seconds)

@@ -54,7 +54,7 @@ OVERRIDES: dict[str, dict[str, Any]] = {
     },
     "method": {
         "choices": ["anmf", "paper", "stack"],
-        "help": "paper is Hoarau et al.'s set-up, and stack has no whitening (default: anmf)",
+        "help": "anmf (default), Hoarau et al.'s set-up, or a stack with no whitening",
     },
     "shrinkage": {
         "type": options.number_or_name,
@@ -137,7 +137,8 @@ def search(path: Path, settings: argparse.Namespace) -> Result:
     name = as_text(path)
     summary = [
         f"{name}: {count} object{'' if count == 1 else 's'} in {survey.traces} traces."
-        f" Antenna {found['frequency_mhz']:.0f} MHz, time zero {found['time_zero_ns']:.3g} ns,"
+        f" Antenna {found['frequency_mhz']:.0f} MHz,"
+        f" time zero {found['time_zero_ns']:.3g} ns,"
         f" threshold {detector.threshold():g}.",
         *(f"Note: {note.rstrip('.')}." for note in survey.notes),
     ]
@@ -160,7 +161,7 @@ def collect_objects(graph: Flowgraph, detector: Any, traces: int) -> Table:
         graph.msg_connect(detector, "detections", logger, "detections")
         graph.run_to_end(detector, traces)
         rows = [json.loads(line) for line in log.read_text().splitlines()]
-    table = {
+    table: Table = {
         name: np.array([row[name] for row in rows], kind)
         for name, kind in COLUMNS.items()
     }

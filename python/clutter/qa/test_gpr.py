@@ -37,7 +37,7 @@ def assert_finds_exactly(line, rows):
 
 @pytest.fixture
 def command(tmp_path, monkeypatch, capsys):
-    """Runs `gr_clutter gpr`, and gives its exit code, its rows and its lines of errors."""
+    """Runs `gr_clutter gpr`, and gives its exit code, rows and lines of errors."""
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
