@@ -81,7 +81,7 @@ struct coordinates {
     {
         const double scalar = header[SEGY_TR_SOURCE_GROUP_SCALAR];
         const double size = std::max(1.0, std::abs(scalar));
-        const Eigen::Vector2d stored(double(header[x_field]), double(header[y_field]));
+        const Eigen::Vector2d stored{ double(header[x_field]), double(header[y_field]) };
         return stored * (scalar < 0 || always_divide ? 1 / size : size);
     }
 
