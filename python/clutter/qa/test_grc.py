@@ -178,7 +178,7 @@ def test_every_setter_is_a_callback(name):
     assert {callback.split("(")[0] for callback in callbacks} == setters
 
 
-@pytest.mark.parametrize("name", sorted(set(BLOCKS) - {"sigmf_source"}))
+@pytest.mark.parametrize("name", sorted(set(BLOCKS) - {"sigmf_source", "survey_source"}))
 def test_block_works_as_dropped(canvas, name):
     dropped = canvas(name)
     block = dropped.construct().block
@@ -230,6 +230,26 @@ def test_one_channel_of_a_recording(canvas, recording):
     top.connect(top.block, sink)
     top.run()
     assert list(sink.data()) == list(range(2, 600, 3))
+
+
+@pytest.fixture
+def survey(tmp_path):
+    """Three traces of 20 samples."""
+    np.arange(60, dtype="<i2").tofile(tmp_path / "line.rd3")
+    (tmp_path / "line.rad").write_text("SAMPLES:20\nTIMEWINDOW:10\n")
+    return tmp_path / "line.rd3"
+
+
+def test_survey_is_played(canvas, survey):
+    top = canvas("survey_source", path=survey, samples="40/2").generate()
+    sink = blocks.vector_sink_f(20)
+    top.connect(top.block, sink)
+    top.run()
+    assert [value * 2**15 for value in sink.data()] == list(range(60))
+
+
+def test_samples_are_checked_against_the_survey(canvas, survey):
+    assert "describe_survey" in str(canvas("survey_source", path=survey).errors())
 
 
 def test_channels_are_checked_against_the_recording(canvas, recording):
@@ -296,7 +316,10 @@ def test_calibration_can_be_turned_off(canvas):
         ("sparse_reconstructor", {"pfa": None}, "only EM"),
         ("sparse_reconstructor", {"interference": "np.ones((2, 16))"}, "(J, Q, N)"),
         ("scene_source", {"target_db": [1, 2]}, "one power"),
+        ("gpr_detector", {"dx_m": 0}, "dx_m"),
+        ("gpr_scene_source", {"samples": 64}, "12 periods"),
         ("sigmf_source", {}, "choose a recording"),
+        ("survey_source", {}, "choose a survey"),
     ],
 )
 def test_bad_setting_is_refused_on_the_canvas(canvas, name, settings, hint):
@@ -357,11 +380,21 @@ def test_example_finds_its_targets(reports, name, block, targets):
     assert len(hits) >= 0.7 * len(found)
 
 
+def test_gpr_example_finds_its_objects(reports):
+    found = reports("gpr_detector")["detector"]["detections"]
+    assert {number for one in found for number in one["present"]} == set(range(8))
+    assert all(one["present"] for one in found)
+
+
 def test_example_logs_to_the_temporary_folder(reports, home):
     sent = reports("anmf_detector")["detector"]["detections"]
     with open(home / "clutter_detections.csv", newline="") as file:
         logged = {(int(row["index"]), int(row["id"])) for row in csv.DictReader(file)}
     assert logged >= {(one["index"], one["id"]) for one in sent} != set()
+
+
+def kind_of(block):
+    return re.sub("_[cf]$", "", type(block).__name__)
 
 
 def run_example(script):
@@ -374,7 +407,7 @@ def run_example(script):
     watched = {
         name: block
         for name, block in vars(top).items()
-        if type(block).__name__[:-2] in PROCESSORS
+        if kind_of(block) in [*PROCESSORS, "gpr_detector"]
     }
     stores = {name: blocks.message_debug() for name in watched}
     for name, block in watched.items():
@@ -390,7 +423,7 @@ def run_example(script):
         time.sleep(0.02)
     report = {
         name: {
-            "kind": type(block).__name__[:-2],
+            "kind": kind_of(block),
             "read": block.nitems_read(0),
             "written": block.nitems_written(0),
             "error": block.error(),
@@ -407,11 +440,23 @@ def run_example(script):
             {
                 "index": one["index"],
                 "id": one["id"],
-                "present": present(top.scene, one["index"], 32 if "frame" in one else 1),
+                "present": buried(top.scene, one)
+                if "trace" in one
+                else present(top.scene, one["index"], 32 if "frame" in one else 1),
             }
             for one in found
         ]
     script.with_suffix(".json").write_text(json.dumps(report))
+
+
+def buried(scene, found):
+    """The numbers of the objects at this place, on a line that repeats."""
+    trace = found["trace"] % len(scene.traces())
+    return [
+        number
+        for number, true in enumerate(scene.truth())
+        if abs(true["trace"] - trace) < 6 and abs(true["sample"] - found["sample"]) < 12
+    ]
 
 
 def present(scene, first, length):
