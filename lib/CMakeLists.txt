@@ -1,5 +1,5 @@
 # The algorithms and file readers. They are objects first, so that tests reach their insides.
-file(GLOB core_sources CONFIGURE_DEPENDS simd/*.cc core/*.cc io/*.cc)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS simd/*.cc core/*.cc io/*.cc)
 add_library(clutter-core-objects OBJECT ${core_sources})
 add_library(gnuradio-clutter-core SHARED $<TARGET_OBJECTS:clutter-core-objects>)
 foreach(target clutter-core-objects gnuradio-clutter-core)

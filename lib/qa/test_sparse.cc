@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
-#include "core/sparse_em.h"
-#include "core/sparse_search.h"
+#include "core/sparse/em.h"
+#include "core/sparse/search.h"
 #include "qa/support.h"
 
 #include <gnuradio/clutter/core/compression.h>

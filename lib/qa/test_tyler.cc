@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
-#include "core/shrinkage_rules.h"
-#include "core/tyler_estimator.h"
+#include "core/tyler/shrinkage_rules.h"
+#include "core/tyler/tyler_estimator.h"
 #include "qa/support.h"
 
 namespace gr::clutter::core {

@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/core/anmf.h>
+
+#include "core/anmf/anmf_law.h"
+#include "core/anmf/tail_calibration.h"
+#include "core/require.h"
+#include "core/tyler/tyler_estimator.h"
+
+#include <optional>
+#include <vector>
+
+namespace gr::clutter::core {
+
+namespace {
+
+// The range over which the thresholds have been measured.
+constexpr index least_calibrated_snapshots = 8;
+constexpr double least_calibrated_pfa = 1e-4;
+
+//! Values of cells and statistics that are worked on at once, to stay in the cache.
+constexpr index batch_values = 2048;
+
+//! Steering vectors that share one estimate: all of them, or one under max_pd.
+struct filter_group {
+    index first = 0;
+    planar_matrix steering;
+    scatter_inverse inverse;
+    scatter_inverse::filter_bank bank;
+    planar_matrix reciprocal_gains;
+    anmf_law law;
+    //! The solver's S has a unit loading, where the equation's has the shrinkage.
+    double scale = 1;
+};
+
+} // namespace
+
+template <class T>
+struct anmf<T>::workspace {
+    anmf_options options;
+    std::vector<filter_group> groups;
+    tyler_estimator estimator;
+    bool trained = false;
+    bool has_law = false;
+    Eigen::ArrayXd thresholds;
+    std::optional<tail_calibration> calibration;
+    Eigen::ArrayXd scores;
+
+    planar_matrix cells;
+    planar_matrix distances;
+    planar_matrix outputs;
+    planar_matrix powers;
+
+    fit_summary fit(matrix_in<T> training, bool with_law);
+    void update_thresholds();
+    //! `energies` may have no rows.
+    status_flags test_batch(matrix_in<T> batch,
+                            matrix_out<double> statistics,
+                            matrix_out<double> energies);
+};
+
+template <class T>
+anmf<T>::anmf(matrix_in<T> steering,
+              index training_snapshots,
+              const anmf_options& options)
+    : d_workspace(std::make_unique<workspace>())
+{
+    require_vectors<T>("steering", steering);
+    require_between("the length of the steering vectors", steering.rows(), 2,
+                    limits::dim);
+    require_window("the number of training snapshots", training_snapshots,
+                   steering.rows());
+    options.check(steering.rows(), training_snapshots);
+    require_pfa(options.pfa);
+
+    workspace& work = *d_workspace;
+    work.options = options;
+    work.thresholds.setOnes(steering.cols());
+    const bool one_each = options.shrinkage.kind() == shrinkage_setting::rule::max_pd;
+    const index size = one_each ? 1 : steering.cols();
+    for (index first = 0; first < steering.cols(); first += size) {
+        filter_group& group = work.groups.emplace_back();
+        group.first = first;
+        load(matrix<T>(steering.middleCols(first, size).colwise().normalized()),
+             group.steering);
+    }
+}
+
+template <class T>
+anmf<T>::anmf(anmf&&) noexcept = default;
+template <class T>
+anmf<T>& anmf<T>::operator=(anmf&&) noexcept = default;
+template <class T>
+anmf<T>::~anmf() = default;
+
+template <class T>
+fit_summary anmf<T>::workspace::fit(matrix_in<T> training, bool with_law)
+{
+    estimator.template load<T>(training);
+    const training_set& data = estimator.data();
+    fit_summary total{ data.status(), 0, 0, data.rank(), data.count() };
+    thresholds.setOnes();
+    trained = data.count() >= 2 && (data.dim() >= 2 || data.is_noise_free());
+    has_law = trained && with_law;
+    if (!trained) {
+        total.status |= status::no_estimate;
+        total.shrinkage = 1;
+        return total;
+    }
+
+    for (filter_group& group : groups) {
+        const fit_summary summary = estimator.fit(options, group.steering);
+        total.status |= summary.status;
+        total.iterations += summary.iterations;
+        total.shrinkage += summary.shrinkage / double(groups.size());
+        group.scale = summary.shrinkage > 0 ? summary.shrinkage : 1;
+        group.inverse.assign(estimator.solver());
+        group.inverse.design(group.steering, group.bank);
+        const auto gains = values(group.bank.gains);
+        resized(group.reciprocal_gains, gains.size()) =
+            (gains > 0).select(gains.inverse(), 0);
+        if (with_law)
+            group.law.fit(estimator.solver(), estimator.correlation(), group.bank);
+    }
+    return total;
+}
+
+template <class T>
+fit_summary anmf<T>::train(matrix_in<T> training)
+{
+    workspace& work = *d_workspace;
+    fit_summary total = work.fit(training, true);
+    if (!work.trained)
+        return total;
+    work.update_thresholds();
+    if (total.snapshots < least_calibrated_snapshots ||
+        work.options.pfa < least_calibrated_pfa)
+        total.status |= status::uncalibrated;
+    return total;
+}
+
+template <class T>
+fit_summary anmf<T>::train_statistic(matrix_in<T> training)
+{
+    return d_workspace->fit(training, false);
+}
+
+template <class T>
+void anmf<T>::forget()
+{
+    d_workspace->trained = d_workspace->has_law = false;
+    d_workspace->thresholds.setOnes();
+}
+
+template <class T>
+void anmf<T>::workspace::update_thresholds()
+{
+    if (calibration)
+        thresholds = calibration->factors();
+    else
+        thresholds.setOnes();
+    for (filter_group& group : groups)
+        group.law.to_thresholds(options.pfa,
+                                thresholds.segment(group.first, group.steering.cols()));
+}
+
+template <class T>
+status_flags anmf<T>::workspace::test_batch(matrix_in<T> batch,
+                                            matrix_out<double> statistics,
+                                            matrix_out<double> energies)
+{
+    status_flags flags = status::ok;
+    load(batch, cells);
+    for (filter_group& group : groups) {
+        group.inverse.distances(cells, distances);
+        simd::multiply_adjoint(cells, group.bank.filters, outputs);
+        simd::scaled_powers(outputs, group.reciprocal_gains, powers);
+        for (index cell = 0; cell < batch.cols(); ++cell) {
+            auto result =
+                statistics.col(cell).segment(group.first, powers.cols()).array();
+            const double distance = distances.re()[cell];
+            if (is_usable(distance)) {
+                result = (values(powers, cell) * (1 / distance)).min(1);
+            } else {
+                result.setZero();
+                flags |= status::bad_cells;
+            }
+            if (energies.rows() > 0)
+                energies.col(cell)
+                    .segment(group.first, powers.cols())
+                    .setConstant(is_usable(distance) ? distance / group.scale : 0);
+        }
+    }
+    return flags;
+}
+
+template <class T>
+status_flags anmf<T>::test(matrix_in<T> cells, matrix_out<double> statistics)
+{
+    matrix<double> no_energies(0, cells.cols());
+    return test(cells, statistics, no_energies);
+}
+
+template <class T>
+status_flags anmf<T>::test(matrix_in<T> cells,
+                           matrix_out<double> statistics,
+                           matrix_out<double> energies)
+{
+    if (!d_workspace->trained) {
+        statistics.setZero();
+        energies.setZero();
+        return status::no_estimate;
+    }
+    const index batch =
+        simd::max_lanes * std::max<index>(1, batch_values / simd::max_lanes /
+                                                 (cells.rows() + statistics.rows()));
+    status_flags flags = status::ok;
+    for (index first = 0; first < cells.cols(); first += batch) {
+        const index count = std::min(batch, cells.cols() - first);
+        flags |= d_workspace->test_batch(cells.middleCols(first, count),
+                                         statistics.middleCols(first, count),
+                                         energies.middleCols(first, count));
+    }
+    return flags;
+}
+
+template <class T>
+const Eigen::ArrayXd& anmf<T>::thresholds() const
+{
+    return d_workspace->thresholds;
+}
+
+template <class T>
+void anmf<T>::set_pfa(double pfa)
+{
+    require_pfa(pfa);
+    d_workspace->options.pfa = pfa;
+    if (d_workspace->calibration)
+        d_workspace->calibration->aim(pfa, d_workspace->groups[0].law.parts());
+    if (d_workspace->has_law)
+        d_workspace->update_thresholds();
+}
+
+template <class T>
+void anmf<T>::observe(matrix_in<double> statistics)
+{
+    workspace& work = *d_workspace;
+    // Without noise there are no false alarms to learn from.
+    if (!work.has_law || work.estimator.data().is_noise_free())
+        return;
+    if (!work.calibration) {
+        work.calibration.emplace(statistics.rows());
+        set_pfa(work.options.pfa);
+    }
+    work.scores.resize(statistics.rows());
+    for (const auto cell : statistics.colwise()) {
+        if (cell.isZero(0))
+            continue;
+        for (const filter_group& group : work.groups) {
+            const index size = group.steering.cols();
+            group.law.score(cell.segment(group.first, size).array(),
+                            work.scores.segment(group.first, size));
+        }
+        work.calibration->observe(work.scores);
+    }
+}
+
+template <class T>
+void anmf<T>::recalibrate(bool is_held)
+{
+    workspace& work = *d_workspace;
+    if (work.calibration && work.calibration->absorb(is_held))
+        set_pfa(work.options.pfa);
+}
+
+template <class T>
+bool anmf<T>::is_calibrated() const
+{
+    return d_workspace->calibration && d_workspace->calibration->is_complete();
+}
+
+template <class T>
+void anmf<T>::forget_calibration()
+{
+    d_workspace->calibration.reset();
+    set_pfa(d_workspace->options.pfa);
+}
+
+template class anmf<double>;
+template class anmf<complex>;
+
+} // namespace gr::clutter::core

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "core/tyler/scatter_inverse.h"
+#include "core/tyler/time_correlation.h"
+
+namespace gr::clutter::core {
+
+/*!
+ * The law of the ANMF's statistic t in a cell without a target, as the training data
+ * shows it: t / (1 - t) is a scale times F(parts, parts x dof). See docs/methods.md.
+ */
+class anmf_law
+{
+public:
+    void fit(tyler_solver& solved,
+             time_correlation& correlation,
+             const scatter_inverse::filter_bank& bank);
+
+    int parts() const { return d_parts; }
+
+    //! Maps one cell's statistics to scores, Gamma distributed with shape parts / 2.
+    void score(const Eigen::Ref<const Eigen::ArrayXd>& statistics,
+               Eigen::Ref<Eigen::ArrayXd> scores) const;
+
+    //! Replaces each factor by the statistic whose score is that many times the one
+    //! exceeded with probability `pfa`. It must come before score().
+    void to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors);
+
+private:
+    Eigen::ArrayXd d_scales; //!< One for each steering vector.
+    double d_dof = 1;
+    double d_score_gain = 1;
+    int d_parts = 2;
+};
+
+} // namespace gr::clutter::core

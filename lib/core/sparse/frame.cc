@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "core/sparse/frame.h"
+
+#include "core/usable_snapshots.h"
+
+#include <numeric>
+
+namespace gr::clutter::core {
+
+namespace {
+
+//! Well above the rounding of 32-bit samples, and below any receiver's noise.
+constexpr double noise_floor = 1e-10;
+
+std::vector<index> first_indices(index count)
+{
+    std::vector<index> indices(count);
+    std::iota(indices.begin(), indices.end(), 0);
+    return indices;
+}
+
+} // namespace
+
+template <class T>
+sparse_frame<T>::sparse_frame(sparse_model<T> model)
+    : d_stated(std::move(model)),
+      d_all_channels(first_indices(d_stated.dictionary.rows())),
+      d_working(d_stated, d_all_channels)
+{
+}
+
+template <class T>
+status_flags sparse_frame<T>::assign(matrix_in<T> snapshots)
+{
+    status_flags flags = load_usable<T>(snapshots, d_raw, d_weights);
+    if (d_raw.cols() == 0)
+        return flags;
+    d_parts = parts_of(d_raw);
+    flags |= choose_channels();
+    if (d_working.to_working.size() > 0) {
+        load(d_working.to_working, d_operand);
+        simd::multiply(d_operand, d_raw, d_snapshots);
+        simd::column_dots(d_snapshots, d_snapshots, d_weights);
+    } else {
+        std::swap(d_snapshots, d_raw);
+    }
+    d_unit_power = values(d_weights).mean() / double(d_working.dim());
+    if (!is_usable(d_unit_power))
+        return flags | status::no_estimate;
+    const double gain = 1 / std::sqrt(d_unit_power);
+    for_each_line(d_snapshots, [&](auto line, index) { line *= gain; });
+    return flags;
+}
+
+template <class T>
+status_flags sparse_frame<T>::choose_channels()
+{
+    d_repeats.distinct_rows(d_raw, d_channels);
+    // When most channels repeat, the cause is a signal without noise, not the hardware.
+    if (2 * d_channels.size() <= d_all_channels.size())
+        d_channels = d_all_channels;
+    if (d_channels != d_working.channels)
+        d_working = working_model<T>(d_stated, d_channels);
+    return d_channels.size() < d_all_channels.size() ? status::rank_deficient
+                                                     : status::ok;
+}
+
+template <class T>
+matrix<T> sparse_frame<T>::sample_covariance(const Eigen::ArrayXd& weights)
+{
+    resized(d_weights, count()) = weights / double(count());
+    simd::scatter(d_snapshots, d_weights, d_operand);
+    d_operand.add_to_diagonal(noise_floor);
+    return hermitian_matrix<T>(d_operand);
+}
+
+template class sparse_frame<double>;
+template class sparse_frame<complex>;
+
+} // namespace gr::clutter::core

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "core/dense.h"
+#include "core/repeats.h"
+#include "core/sparse/working_model.h"
+
+namespace gr::clutter::core {
+
+//! A frame's usable snapshots, in working coordinates and scaled to a mean power of 1.
+template <class T>
+class sparse_frame
+{
+public:
+    explicit sparse_frame(sparse_model<T> model);
+
+    status_flags assign(matrix_in<T> snapshots);
+
+    //! The model on this frame's live and distinct channels.
+    const working_model<T>& model() const { return d_working; }
+    const sparse_model<T>& stated_model() const { return d_stated; }
+    const planar_matrix& snapshots() const { return d_snapshots; }
+    index count() const { return d_snapshots.cols(); }
+    int parts() const { return d_parts; }
+    //! The power that has become 1.
+    double unit_power() const { return d_unit_power; }
+
+    //! The mean of weights[d] y_d y_d^H, on a floor that stands in where noise is
+    //! missing.
+    matrix<T> sample_covariance(const Eigen::ArrayXd& weights);
+
+private:
+    status_flags choose_channels();
+
+    sparse_model<T> d_stated;
+    std::vector<index> d_all_channels;
+    working_model<T> d_working;
+    planar_matrix d_snapshots;
+    double d_unit_power = 0;
+    int d_parts = 1;
+
+    repeat_finder d_repeats;
+    std::vector<index> d_channels;
+    planar_matrix d_raw;
+    planar_matrix d_operand;
+    planar_matrix d_weights;
+};
+
+} // namespace gr::clutter::core

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "core/sparse/robust_search.h"
+
+#include "core/sparse/leakage.h"
+
+namespace gr::clutter::core {
+
+namespace {
+
+constexpr int most_passes = 3;
+
+bool same_support(const sparse_fit& a, const sparse_fit& b)
+{
+    return std::is_permutation(a.atoms.begin(), a.atoms.end(), b.atoms.begin(),
+                               b.atoms.end());
+}
+
+} // namespace
+
+template <class T>
+void robust_search<T>::restart(const matrix<T>& sample)
+{
+    const working_model<T>& model = d_frame->model();
+    const double stated = double(d_frame->parts() * d_frame->count());
+    const double least = 2 * double(model.parameters() + 1) / double(model.dim());
+    double effective = d_profile.effective_snapshots;
+    // The error of an estimated noise shape adds to that of the frame's powers.
+    if (const double known = d_frame->stated_model().noise_snapshots; known > 0) {
+        const auto dim = double(model.dim());
+        effective =
+            1 / (1 / effective + 1 / std::max(1.0, known * dim / (dim + 2) - dim));
+    }
+    const double dof = std::min(stated, std::max(least, d_frame->parts() * effective));
+    if (!d_test || d_test->dof != dof)
+        d_test.emplace(d_pfa, dof);
+    d_search.start(model, sample, *d_test);
+}
+
+template <class T>
+void robust_search<T>::begin(sparse_frame<T>& frame, double pfa)
+{
+    if (pfa != d_pfa)
+        d_test.reset();
+    d_frame = &frame;
+    d_pfa = pfa;
+    d_profile = { Eigen::ArrayXd::Ones(frame.count()), double(frame.count()) };
+    d_sample = frame.sample_covariance(d_profile.weights);
+    restart(d_sample);
+}
+
+template <class T>
+sparse_fit robust_search<T>::run_plain(sparse_frame<T>& frame, double pfa)
+{
+    begin(frame, pfa);
+    return d_search.best_support(frame.model().dim());
+}
+
+template <class T>
+sparse_fit robust_search<T>::run(sparse_frame<T>& frame, double pfa)
+{
+    begin(frame, pfa);
+    // The pilot leaves half of the dimensions to show what the noise is like.
+    const index dim = frame.model().dim();
+    sparse_fit fit = d_search.best_support(dim / 2);
+    for (int pass = 0; pass < most_passes; ++pass) {
+        noise_profile profile = profile_residual(fit);
+        const bool regular = profile.effective_snapshots == double(frame.count()) &&
+                             profile.power_gain == 1;
+        if (pass == 0 && regular && fit.size() < dim / 2)
+            break;
+        d_profile = std::move(profile);
+        d_sample = frame.sample_covariance(d_profile.weights);
+        restart(d_sample);
+        const sparse_fit previous = std::exchange(fit, d_search.best_support(dim));
+        // A fit of nearly every dimension leaves too little residual to learn from.
+        if (same_support(fit, previous) || fit.size() >= dim - dim / 4)
+            break;
+    }
+    return without_leakage(fit);
+}
+
+template <class T>
+noise_profile robust_search<T>::profile_residual(const sparse_fit& fit)
+{
+    const working_model<T>& model = d_frame->model();
+    const fit_geometry<T> geometry(model, fit);
+
+    // Within the atoms' span a snapshot counts by its distance under the whole fit.
+    matrix<T> atoms =
+        product(geometry.to_signal, model.atoms(Eigen::all, fit.atoms).eval());
+    for (index i = 0; i < fit.size(); ++i)
+        atoms.col(i) *= std::sqrt(fit.powers[i]);
+    d_whitener.factor(product(atoms, atoms.adjoint()), 1);
+    load(d_whitener.whiten(geometry.to_signal), d_operand);
+    simd::multiply(d_operand, d_frame->snapshots(), d_transformed);
+    simd::column_dots(d_transformed, d_transformed, d_energies);
+
+    load(geometry.to_residual, d_operand);
+    simd::multiply(d_operand, d_frame->snapshots(), d_transformed);
+    return profile_noise(d_transformed, values(d_energies), d_frame->parts(), d_pfa);
+}
+
+template <class T>
+sparse_fit robust_search<T>::without_leakage(const sparse_fit& fit)
+{
+    const working_model<T>& model = d_frame->model();
+    const index most_atoms = std::min(d_search.most_atoms(), d_frame->count() - 2);
+    if (fit.size() < 2 || most_atoms < 1 ||
+        !leakage<T>(model, fit, d_sample).is_suspected(d_test->dof, d_frame->parts()))
+        return fit;
+
+    // Grow the support afresh, taking out each source's leakage before it can pass for
+    // one.
+    sparse_fit grown = d_search.background_only();
+    while (grown.size() < most_atoms) {
+        const sparse_fit larger = d_search.grown(grown);
+        if (!(grown.cost - larger.cost > d_search.price(grown.size())))
+            break;
+        const leakage<T> leaked(model, larger, d_sample);
+        restart(leaked.is_small() ? leaked.cleaned_sample() : d_sample);
+        const index size = grown.size();
+        grown = d_search.refitted(larger);
+        if (grown.size() <= size)
+            break;
+    }
+    return d_search.best_support(model.dim());
+}
+
+template class robust_search<double>;
+template class robust_search<complex>;
+
+} // namespace gr::clutter::core

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "core/sparse/search.h"
+
+namespace gr::clutter::core {
+
+namespace {
+
+//! Sources mask each other, so the search goes on past this many additions that fail.
+constexpr int lookahead = 1;
+
+} // namespace
+
+template <class T>
+void sparse_search<T>::start(const working_model<T>& model,
+                             const matrix<T>& sample,
+                             const power_test& test)
+{
+    d_model = &model;
+    d_sample = sample;
+    d_test = test;
+    d_values = test.dof * double(model.dim()) / 2;
+    d_tolerance = 0.005 / test.dof;
+    d_scanner.start(model, d_sample);
+}
+
+template <class T>
+index sparse_search<T>::most_atoms() const
+{
+    const double spare = std::ceil(d_values - double(d_model->parameters()));
+    return static_cast<index>(std::clamp(spare, 0.0, double(d_model->dim() - 1)));
+}
+
+// The divisor allows for the background and the other powers being estimates.
+template <class T>
+double sparse_search<T>::price(index present) const
+{
+    return d_test->cost_drop / (1 - double(d_model->parameters() + present) / d_values);
+}
+
+template <class T>
+double sparse_search<T>::penalised(const sparse_fit& fit) const
+{
+    double total = fit.cost;
+    for (index present = 0; present < fit.size(); ++present)
+        total += price(present);
+    return total;
+}
+
+template <class T>
+sparse_fit sparse_search<T>::refitted(sparse_fit fit) const
+{
+    return refit(*d_model, d_sample, std::move(fit), d_tolerance);
+}
+
+template <class T>
+sparse_fit sparse_search<T>::background_only() const
+{
+    sparse_fit fit;
+    fit.background.setZero(d_model->parameters());
+    fit.background[0] = std::real(d_sample.trace()) / double(d_model->dim());
+    return refitted(std::move(fit));
+}
+
+template <class T>
+sparse_fit sparse_search<T>::relocated(sparse_fit fit)
+{
+    // An atom has to be tried again only if another has moved since its last turn.
+    index settled = 0;
+    for (index turn = 0; settled < fit.size(); ++turn, ++settled) {
+        const index atom = fit.atoms[turn % fit.size()];
+        sparse_fit trial = d_scanner.with_best_atom(fit.without(atom));
+        if (trial.holds(atom))
+            continue;
+        trial = refitted(std::move(trial));
+        if (trial.cost < fit.cost - d_tolerance) {
+            fit = std::move(trial);
+            settled = turn = -1;
+        }
+    }
+    return fit;
+}
+
+template <class T>
+sparse_fit sparse_search<T>::grown(const sparse_fit& fit)
+{
+    sparse_fit larger = refitted(d_scanner.with_best_atom(fit));
+    return larger.cost < fit.cost - d_tolerance ? relocated(std::move(larger)) : fit;
+}
+
+template <class T>
+sparse_fit sparse_search<T>::pruned(sparse_fit fit)
+{
+    while (fit.size() > 0) {
+        sparse_fit smaller;
+        for (const index atom : fit.atoms) {
+            sparse_fit trial = refitted(fit.without(atom));
+            if (penalised(trial) < penalised(smaller))
+                smaller = std::move(trial);
+        }
+        smaller = relocated(std::move(smaller));
+        if (!(penalised(smaller) <= penalised(fit)))
+            break;
+        fit = std::move(smaller);
+    }
+    return fit;
+}
+
+template <class T>
+sparse_fit sparse_search<T>::best_support(index atom_limit)
+{
+    atom_limit = std::min(atom_limit, most_atoms());
+    sparse_fit fit = background_only();
+    sparse_fit best = fit;
+    for (int misses = 0; misses <= lookahead && fit.size() < atom_limit;) {
+        sparse_fit larger = grown(fit);
+        if (!(larger.cost < fit.cost))
+            break;
+        fit = std::move(larger);
+        if (penalised(fit) < penalised(best)) {
+            best = fit;
+            misses = 0;
+        } else {
+            ++misses;
+        }
+    }
+    return pruned(std::move(best));
+}
+
+template class sparse_search<double>;
+template class sparse_search<complex>;
+
+} // namespace gr::clutter::core

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "core/sparse/atom_scanner.h"
+#include "core/sparse/power_test.h"
+
+namespace gr::clutter::core {
+
+/*!
+ * Finds the support of least penalised cost by adding, moving and removing one atom at a
+ * time. Each decision is a likelihood ratio with every other parameter fitted again.
+ */
+template <class T>
+class sparse_search
+{
+public:
+    //! `model` must outlive the search.
+    void
+    start(const working_model<T>& model, const matrix<T>& sample, const power_test& test);
+
+    //! The most atoms that the data can determine; 0 if it is too little for any.
+    index most_atoms() const;
+    //! The fall in cost that one more atom must bring when `present` are in the fit.
+    double price(index present) const;
+
+    sparse_fit best_support(index atom_limit);
+
+    sparse_fit background_only() const;
+    sparse_fit refitted(sparse_fit fit) const;
+    //! With one more atom, and each atom where it fits best. Unchanged if none helps.
+    sparse_fit grown(const sparse_fit& fit);
+
+    const matrix<T>& sample() const { return d_sample; }
+    const power_test& test() const { return *d_test; }
+
+private:
+    double penalised(const sparse_fit& fit) const;
+    sparse_fit relocated(sparse_fit fit);
+    sparse_fit pruned(sparse_fit fit);
+
+    const working_model<T>* d_model = nullptr;
+    matrix<T> d_sample;
+    std::optional<power_test> d_test;
+    double d_values = 0; //!< Independent values in the data, a complex one counted as 1.
+    double d_tolerance = 0;
+    atom_scanner<T> d_scanner;
+};
+
+} // namespace gr::clutter::core

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "core/sparse/sources.h"
+
+#include <numeric>
+
+namespace gr::clutter::core {
+
+namespace {
+
+// Squared cosines: atoms may share a source above the first if no atom lies between them
+// or one is far the weaker, and above the second in any case.
+constexpr double adjacent_coherence = 0.6;
+constexpr double close_coherence = 0.9;
+constexpr double far_weaker = 0.1;
+
+template <class T>
+double coherence_of(const matrix<T>& atoms, index first, index second)
+{
+    return std::norm(atoms.col(first).dot(atoms.col(second)));
+}
+
+template <class T>
+bool are_neighbours(const matrix<T>& atoms, const sparse_fit& fit, index i, index j)
+{
+    const double coherence = coherence_of(atoms, fit.atoms[i], fit.atoms[j]);
+    if (coherence < adjacent_coherence)
+        return false;
+    const auto [weaker, stronger] = std::minmax(fit.powers[i], fit.powers[j]);
+    if (coherence > close_coherence || weaker < far_weaker * stronger)
+        return true;
+    const matrix<T> pair = atoms(Eigen::all, { fit.atoms[i], fit.atoms[j] });
+    const Eigen::ArrayXd to_farther =
+        product(pair.adjoint(), atoms).cwiseAbs2().colwise().minCoeff();
+    return !(to_farther > coherence + 1e-6).any();
+}
+
+//! Whether two amplitudes move as one: what is not common to them is no more than noise.
+template <class T>
+bool share_a_waveform(const matrix<T>& filter_pair,
+                      const matrix<T>& sample,
+                      const matrix<T>& background,
+                      double noise_ratio)
+{
+    const auto through = [&](const matrix<T>& covariance) {
+        return product(filter_pair, product(covariance, filter_pair.adjoint()));
+    };
+    definite_matrix<T> noise;
+    if (!noise.factor(through(background)))
+        return true;
+    const Eigen::VectorXd powers =
+        hermitian_spectrum(noise.whiten_both_sides(through(sample))).values;
+    return powers[1] < noise_ratio + 1e-6 * powers[0];
+}
+
+//! For each atom of the fit, the place in the fit of its group's first member.
+template <class T>
+std::vector<index> group_atoms(const sparse_fit& fit,
+                               const working_model<T>& model,
+                               const sparse_search<T>& search)
+{
+    std::vector<index> groups(fit.size());
+    std::iota(groups.begin(), groups.end(), 0);
+    for (index i = 1; i < fit.size(); ++i) {
+        for (index j = 0; j < i; ++j) {
+            if (groups[i] == groups[j] || !are_neighbours(model.atoms, fit, i, j))
+                continue;
+            const matrix<T> background = model.background(fit.background);
+            const matrix<T> filters =
+                amplitude_filters<T>(model.atoms(Eigen::all, fit.atoms),
+                                     Eigen::VectorXd::Ones(fit.size()), background);
+            if (share_a_waveform<T>(filters({ i, j }, Eigen::all), search.sample(),
+                                    background, search.test().ratio)) {
+                const auto [kept, merged] = std::minmax({ groups[i], groups[j] });
+                std::replace(groups.begin(), groups.end(), merged, kept);
+            }
+        }
+    }
+    return groups;
+}
+
+} // namespace
+
+template <class T>
+std::vector<source> sources_of(const sparse_fit& fit,
+                               const working_model<T>& model,
+                               const sparse_search<T>& search)
+{
+    const std::vector<index> groups = group_atoms(fit, model, search);
+    const double half_dof = search.test().dof / 2;
+    std::vector<source> sources;
+    for (index group = 0; group < fit.size(); ++group) {
+        if (groups[group] != group)
+            continue;
+        source found{};
+        sparse_fit rest = fit;
+        double strongest = 0;
+        for (index i = group; i < fit.size(); ++i) {
+            if (groups[i] != group)
+                continue;
+            if (fit.powers[i] > strongest) {
+                strongest = fit.powers[i];
+                found.atom = fit.atoms[i];
+            }
+            found.power += fit.powers[i];
+            rest = rest.without(fit.atoms[i]);
+        }
+        found.position = double(found.atom);
+        found.statistic = half_dof * (search.refitted(std::move(rest)).cost - fit.cost);
+        found.threshold = half_dof * search.price(fit.size() - 1);
+        sources.push_back(found);
+    }
+    std::sort(sources.begin(), sources.end(),
+              [](const source& a, const source& b) { return a.atom < b.atom; });
+    return sources;
+}
+
+template <class T>
+double position_of(const matrix<T>& response, index atom, const matrix<T>& atoms)
+{
+    // Neighbours in the dictionary's order need not be alike.
+    if (atom == 0 || atom + 1 == atoms.cols() ||
+        std::min(coherence_of(atoms, atom, atom - 1),
+                 coherence_of(atoms, atom, atom + 1)) < adjacent_coherence)
+        return double(atom);
+    const Eigen::Array3d fit =
+        product(atoms.middleCols(atom - 1, 3).adjoint(), response).cwiseAbs2();
+    const double curvature = 2 * fit[1] - fit[0] - fit[2];
+    return double(atom) +
+           (curvature > 0 ? std::clamp((fit[2] - fit[0]) / (2 * curvature), -1.0, 1.0)
+                          : 0);
+}
+
+template <class T>
+matrix<T> amplitude_filters(const matrix<T>& atoms,
+                            const Eigen::VectorXd& powers,
+                            const matrix<T>& background)
+{
+    definite_matrix<T> solver;
+    if (atoms.cols() > atoms.rows()) {
+        const matrix<T> weighted = atoms * powers.asDiagonal();
+        const matrix<T> signal = product(weighted, atoms.adjoint());
+        solver.factor(signal, 1e-12 * std::real(signal.trace()));
+        return solver.solve(weighted).adjoint();
+    }
+    solver.factor(background);
+    const matrix<T> matched = solver.solve(atoms).adjoint();
+    matrix<T> coupling = product(matched, atoms);
+    coupling.diagonal() *= 1 + 1e-12;
+    solver.factor(coupling);
+    return solver.solve(matched);
+}
+
+template std::vector<source>
+sources_of(const sparse_fit&, const working_model<double>&, const sparse_search<double>&);
+template std::vector<source> sources_of(const sparse_fit&,
+                                        const working_model<complex>&,
+                                        const sparse_search<complex>&);
+template matrix<double>
+amplitude_filters(const matrix<double>&, const Eigen::VectorXd&, const matrix<double>&);
+template matrix<complex>
+amplitude_filters(const matrix<complex>&, const Eigen::VectorXd&, const matrix<complex>&);
+template double position_of(const matrix<double>&, index, const matrix<double>&);
+template double position_of(const matrix<complex>&, index, const matrix<complex>&);
+
+} // namespace gr::clutter::core

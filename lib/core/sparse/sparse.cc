@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/core/sparse.h>
+
+#include "core/require.h"
+#include "core/sparse/em.h"
+#include "core/sparse/robust_search.h"
+#include "core/sparse/sources.h"
+
+#include <iomanip>
+
+namespace gr::clutter::core {
+
+namespace {
+
+//! The search has Q^2 shapes of N x N values to weigh.
+constexpr index most_interferer_dim = 16;
+
+template <class T>
+const sparse_model<T>& checked(const sparse_model<T>& model)
+{
+    require_vectors<T>("dictionary", model.dictionary);
+    const index dim = model.dictionary.rows();
+    require_between("the length of the atoms", dim, 2, limits::dim);
+    if (model.interference.size() > 0 || model.interferer_dim != 0) {
+        require_between("the number of vectors per interferer", model.interferer_dim, 1,
+                        most_interferer_dim);
+        require(model.interference.rows() == dim,
+                "the length of the vectors in interference", model.interference.rows(),
+                "that of the atoms, ", dim);
+        require(model.interference.cols() > 0 &&
+                    model.interference.cols() % model.interferer_dim == 0,
+                "the number of vectors in interference", model.interference.cols(),
+                "a multiple of ", model.interferer_dim);
+        require(model.interference.allFinite(), "interference", "not finite", "finite");
+    }
+    const matrix<T>& shape = model.noise_shape;
+    require(shape.size() == 0 || (shape.rows() == dim && shape.cols() == dim &&
+                                  shape.allFinite() && std::real(shape.trace()) > 0),
+            "the noise shape", "unusable", "a ", dim, " x ", dim, " covariance");
+    return model;
+}
+
+} // namespace
+
+sparse_method sparse_method_named(const std::string& name)
+{
+    require(name == "search" || name == "plain_search" || name == "em", "method",
+            std::quoted(name), "search, plain_search or em");
+    if (name == "em")
+        return sparse_method::em;
+    return name == "search" ? sparse_method::search : sparse_method::plain_search;
+}
+
+template <class T>
+sparse_model<T> sparse_model<T>::compressed(matrix_in<T> projection,
+                                            matrix_in<T> compressed_noise) const
+{
+    sparse_model result{
+        product(projection, dictionary), {}, interferer_dim, compressed_noise
+    };
+    if (interferer_dim > 0)
+        result.interference = product(projection, interference);
+    if (compressed_noise.size() == 0) {
+        result.noise_shape =
+            product(noise_shape.size() > 0 ? product(projection, noise_shape)
+                                           : matrix<T>(projection),
+                    projection.adjoint());
+    }
+    return result;
+}
+
+template <class T>
+struct reconstructor<T>::workspace {
+    sparse_frame<T> frame;
+    sparse_options options;
+    robust_search<T> search;
+    sparse_em<T> em;
+
+    // Each leaves the sources and the background in working units.
+    void run_search(reconstruction<T>& result);
+    void run_em(reconstruction<T>& result);
+    void interpolate_positions(const matrix<T>& filters,
+                               std::vector<source>& sources) const;
+    void return_to_callers_units(matrix_in<T> snapshots, reconstruction<T>& result) const;
+};
+
+template <class T>
+reconstructor<T>::reconstructor(const sparse_model<T>& model,
+                                index snapshots,
+                                const sparse_options& options)
+    : d_workspace(new workspace{ sparse_frame<T>(checked(model)), options, {}, {} })
+{
+    const index dim = model.dictionary.rows();
+    require_window("the number of snapshots", snapshots, dim);
+    if (options.pfa)
+        require_pfa(*options.pfa);
+    if (options.method != sparse_method::em) {
+        require(options.pfa.has_value(), "pfa", "missing",
+                "given unless the method is em");
+        const index unknowns =
+            d_workspace->frame.model().parameters() * (is_complex<T> ? 1 : 2);
+        require(snapshots * dim > unknowns, "the number of snapshots", snapshots,
+                "at least ", unknowns / dim + 1, " to determine the background");
+    }
+}
+
+template <class T>
+reconstructor<T>::reconstructor(reconstructor&&) noexcept = default;
+template <class T>
+reconstructor<T>& reconstructor<T>::operator=(reconstructor&&) noexcept = default;
+template <class T>
+reconstructor<T>::~reconstructor() = default;
+
+template <class T>
+void reconstructor<T>::workspace::run_search(reconstruction<T>& result)
+{
+    const sparse_fit fit = options.method == sparse_method::search
+                               ? search.run(frame, *options.pfa)
+                               : search.run_plain(frame, *options.pfa);
+    if (search.plain().most_atoms() == 0)
+        result.status |= status::no_estimate;
+    result.sources = sources_of(fit, frame.model(), search.plain());
+    result.background =
+        search.background_gain() * frame.model().background(fit.background);
+    result.effective_snapshots = search.plain().test().dof / frame.parts();
+}
+
+template <class T>
+void reconstructor<T>::workspace::run_em(reconstruction<T>& result)
+{
+    std::optional<double> threshold;
+    if (options.pfa)
+        threshold = power_test(*options.pfa, double(frame.parts() * frame.count())).ratio;
+    em.start(frame.model(), frame.sample_covariance(Eigen::ArrayXd::Ones(frame.count())));
+    if (!em.run(threshold, result.costs))
+        result.status |= status::not_converged;
+    const Eigen::ArrayXd ratios = em.ratios();
+    for (index i = 0; i < ratios.size(); ++i) {
+        const index atom = em.atoms()[i];
+        result.sources.push_back(
+            { atom, double(atom), em.powers()[i], ratios[i], threshold.value_or(0) });
+    }
+    result.background = em.background();
+    result.effective_snapshots = double(frame.count());
+}
+
+// Regressing the snapshots on the sources' waveforms gives each one's true response.
+template <class T>
+void reconstructor<T>::workspace::interpolate_positions(
+    const matrix<T>& filters, std::vector<source>& sources) const
+{
+    const matrix<T> correlations = product(filters, search.measured_sample());
+    definite_matrix<T> waveforms;
+    if (!waveforms.factor(product(correlations, filters.adjoint())))
+        return;
+    const matrix<T> responses = waveforms.solve(correlations).adjoint();
+    for (index i = 0; i < responses.cols(); ++i)
+        sources[i].position =
+            position_of<T>(responses.col(i), sources[i].atom, frame.model().atoms);
+}
+
+template <class T>
+void reconstructor<T>::workspace::return_to_callers_units(matrix_in<T> snapshots,
+                                                          reconstruction<T>& result) const
+{
+    const working_model<T>& model = frame.model();
+    const auto count = static_cast<index>(result.sources.size());
+    matrix<T> atoms(model.dim(), count);
+    Eigen::VectorXd powers(count);
+    Eigen::VectorXd gains(count);
+    for (index i = 0; i < count; ++i) {
+        source& found = result.sources[i];
+        atoms.col(i) = model.atoms.col(found.atom);
+        powers[i] = found.power;
+        gains[i] = 1 / model.atom_lengths[found.atom];
+        found.power *= frame.unit_power() * gains[i] * gains[i];
+    }
+    matrix<T> filters = amplitude_filters(atoms, powers, result.background);
+    if (options.method != sparse_method::em)
+        interpolate_positions(filters, result.sources);
+    filters = gains.asDiagonal() * filters;
+    result.background *= frame.unit_power();
+    if (model.to_working.size() > 0) {
+        filters = product(filters, model.to_working);
+        result.background = product(
+            model.from_working, product(result.background, model.from_working.adjoint()));
+    }
+    result.amplitudes = product(filters, snapshots);
+    if ((result.status & status::dropped_snapshots) != 0) {
+        for (index d = 0; d < snapshots.cols(); ++d) {
+            if (!is_usable(snapshots.col(d).squaredNorm()))
+                result.amplitudes.col(d).setZero();
+        }
+    }
+}
+
+template <class T>
+void reconstructor<T>::reconstruct(matrix_in<T> snapshots, reconstruction<T>& result)
+{
+    workspace& work = *d_workspace;
+    result.sources.clear();
+    result.costs.clear();
+    result.status = work.frame.assign(snapshots);
+    if ((result.status & status::no_estimate) != 0) {
+        result.amplitudes.resize(0, snapshots.cols());
+        result.background.setZero(snapshots.rows(), snapshots.rows());
+        result.rank = 0;
+        result.effective_snapshots = 0;
+        return;
+    }
+    result.rank = work.frame.model().dim();
+    if (work.options.method != sparse_method::em)
+        work.run_search(result);
+    else
+        work.run_em(result);
+    work.return_to_callers_units(snapshots, result);
+}
+
+template struct sparse_model<double>;
+template struct sparse_model<complex>;
+template class reconstructor<double>;
+template class reconstructor<complex>;
+
+} // namespace gr::clutter::core

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/core/covariance.h>
+
+#include "core/dense.h"
+#include "core/require.h"
+#include "core/tyler/tyler_estimator.h"
+#include "core/usable_snapshots.h"
+
+#include <boost/math/special_functions/gamma.hpp>
+
+#include <iomanip>
+
+namespace gr::clutter::core {
+
+using rule = shrinkage_setting::rule;
+
+void tyler_options::check(index dim, index snapshots) const
+{
+    require(tolerance > 0 && tolerance < 1, "tolerance", tolerance,
+            "above 0 and below 1");
+    require(!shrinkage.is_plain_tyler() || snapshots > dim, "shrinkage", 0,
+            "above 0 with ", snapshots, " snapshots of ", dim,
+            " values: plain Tyler needs more snapshots than values");
+}
+
+estimator_kind estimator_named(const std::string& name)
+{
+    require(name == "tyler" || name == "sample", "estimator", std::quoted(name),
+            "tyler or sample");
+    return name == "tyler" ? estimator_kind::tyler : estimator_kind::sample;
+}
+
+template <class T>
+struct covariance_estimator<T>::workspace {
+    covariance_options options;
+    planar_matrix steering;
+    tyler_estimator tyler;
+    planar_matrix samples;
+    planar_matrix weights;
+    planar_matrix distances;
+    planar_matrix scatter;
+    double median_shape = 0;
+    double median_over_mean = 1;
+
+    fit_summary estimate_tyler(matrix_in<T> snapshots, matrix_out<T> covariance);
+    fit_summary estimate_sample(matrix_in<T> snapshots, matrix_out<T> covariance);
+    double robust_power();
+};
+
+//! The mean squared length of a snapshot, from the median of their Mahalanobis distances.
+template <class T>
+double covariance_estimator<T>::workspace::robust_power()
+{
+    const training_set& data = tyler.data();
+    const auto fitted_weights = values(tyler.solver().weights());
+    const auto leverages = values(tyler.solver().leverages());
+    auto each = resized(distances, data.count());
+    each = values(data.energies()) * leverages / fitted_weights;
+    double* const middle = each.data() + each.size() / 2;
+    std::nth_element(each.data(), middle, each.data() + each.size());
+
+    // On Gaussian data the distances are Gamma distributed.
+    const double shape = double(data.parts() * data.dim()) / 2;
+    if (shape != median_shape) {
+        median_shape = shape;
+        median_over_mean = boost::math::gamma_p_inv(shape, 0.5) / shape;
+    }
+    return *middle / median_over_mean * fitted_weights.sum() / leverages.sum();
+}
+
+template <class T>
+fit_summary covariance_estimator<T>::workspace::estimate_tyler(matrix_in<T> snapshots,
+                                                               matrix_out<T> covariance)
+{
+    tyler.load<T>(snapshots);
+    const fit_summary summary = tyler.fit(options, steering);
+    const training_set& data = tyler.data();
+    if (data.count() == 0) {
+        covariance.setZero();
+        return summary;
+    }
+    simd::scatter(data.unit_snapshots(), tyler.solver().weights(), scatter);
+    scatter.add_to_diagonal(tyler.solver().loading());
+    const double scale = robust_power() / trace(scatter);
+    if (data.is_reduced()) {
+        const matrix<T> expansion = to_matrix<T>(data.expansion());
+        load(product(expansion,
+                     product(hermitian_matrix<T>(scatter), expansion.adjoint())),
+             scatter);
+        // A trace of noise in the missing dimensions keeps the matrix invertible.
+        scatter.add_to_diagonal(1e-10 * trace(scatter));
+    }
+    store_hermitian<T>(scatter, scale, covariance);
+    return summary;
+}
+
+template <class T>
+fit_summary covariance_estimator<T>::workspace::estimate_sample(matrix_in<T> snapshots,
+                                                                matrix_out<T> covariance)
+{
+    fit_summary summary;
+    summary.status = load_usable<T>(snapshots, samples, distances);
+    summary.snapshots = samples.cols();
+    summary.shrinkage =
+        options.shrinkage.kind() == rule::fixed ? options.shrinkage.value() : 0;
+    resized(weights, samples.cols()) = 1 - summary.shrinkage;
+    simd::scatter(samples, weights, scatter);
+    index live_channels = 0;
+    for (index i = 0; i < scatter.rows(); ++i)
+        live_channels += scatter.re(i)[i] > 0 ? 1 : 0;
+    summary.rank = std::min(live_channels, samples.cols());
+    scatter.add_to_diagonal(summary.shrinkage * values(distances).sum() /
+                            double(samples.rows()));
+    store_hermitian<T>(scatter, 1 / double(std::max<index>(samples.cols(), 1)),
+                       covariance);
+    return summary;
+}
+
+template <class T>
+covariance_estimator<T>::covariance_estimator(index dim,
+                                              index snapshots,
+                                              const covariance_options& options,
+                                              matrix_in<T> steering)
+    : d_workspace(std::make_unique<workspace>())
+{
+    require_between("dim", dim, 1, limits::dim);
+    require_window("the number of snapshots", snapshots, dim);
+    const rule kind = options.shrinkage.kind();
+    if (options.estimator == estimator_kind::sample) {
+        require(kind == rule::fixed || kind == rule::leave_one_out, "shrinkage",
+                "a rule of Tyler's estimator",
+                "auto or a number with the sample estimator");
+    } else {
+        options.check(dim, snapshots);
+    }
+    if (kind == rule::max_pd) {
+        require(steering.cols() == 1, "the number of steering vectors", steering.cols(),
+                "1: shrinkage max_pd fits an estimate to one vector");
+        require_vectors<T>("steering", steering);
+        require(steering.rows() == dim, "the length of steering", steering.rows(),
+                "that of a snapshot, ", dim);
+        load(steering, d_workspace->steering);
+    }
+    d_workspace->options = options;
+}
+
+template <class T>
+covariance_estimator<T>::covariance_estimator(covariance_estimator&&) noexcept = default;
+template <class T>
+covariance_estimator<T>&
+covariance_estimator<T>::operator=(covariance_estimator&&) noexcept = default;
+template <class T>
+covariance_estimator<T>::~covariance_estimator() = default;
+
+template <class T>
+fit_summary covariance_estimator<T>::estimate(matrix_in<T> snapshots,
+                                              matrix_out<T> covariance)
+{
+    workspace& work = *d_workspace;
+    if (work.options.estimator == estimator_kind::sample)
+        return work.estimate_sample(snapshots, covariance);
+    return work.estimate_tyler(snapshots, covariance);
+}
+
+template class covariance_estimator<double>;
+template class covariance_estimator<complex>;
+
+} // namespace gr::clutter::core

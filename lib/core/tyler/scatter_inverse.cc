@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "core/tyler/scatter_inverse.h"
+
+namespace gr::clutter::core {
+
+void scatter_inverse::assign(const tyler_solver& solved)
+{
+    const training_set& data = solved.data();
+    d_factor.assign(solved.factor());
+    d_loading = solved.loading();
+    d_undersampled = data.is_undersampled();
+    d_reduced = data.is_reduced();
+    d_noise_free = data.is_noise_free();
+    if (d_undersampled) {
+        resized(d_dots, data.count()) = values(solved.weights()).sqrt();
+        d_weighted.assign(data.unit_snapshots());
+        scale_columns(d_weighted, d_dots);
+    }
+    if (d_reduced)
+        d_reduction.assign(data.reduction());
+    if (d_noise_free) {
+        const double power =
+            d_loading * double(data.dim()) + values(solved.weights()).sum();
+        const double gain = 1 / std::sqrt(data.noise_floor() * power);
+        d_floor_whitener.assign(data.complement());
+        for_each_line(d_floor_whitener, [&](auto line, index) { line *= gain; });
+    }
+}
+
+const planar_matrix& scatter_inverse::to_working(const planar_matrix& x)
+{
+    if (!d_reduced)
+        return x;
+    simd::multiply(d_reduction, x, d_working);
+    return d_working;
+}
+
+// If undersampled, S^-1 = I - B^H B with B = factor^-H Y^H (Woodbury), and this applies
+// B.
+void scatter_inverse::whiten(const planar_matrix& working)
+{
+    if (d_undersampled)
+        simd::multiply_adjoint(d_weighted, working, d_whitened);
+    simd::solve_adjoint(d_factor, d_undersampled ? d_whitened : working, d_whitened);
+}
+
+void scatter_inverse::distances(const planar_matrix& x, planar_matrix& distances)
+{
+    const planar_matrix& working = to_working(x);
+    whiten(working);
+    simd::column_dots(d_whitened, d_whitened, distances);
+    if (d_undersampled) {
+        simd::column_dots(working, working, d_dots);
+        values(distances) = values(d_dots) - values(distances);
+    }
+    if (d_noise_free) {
+        simd::multiply(d_floor_whitener, x, d_product);
+        simd::column_dots(d_product, d_product, d_dots);
+        values(distances) += values(d_dots);
+    }
+}
+
+void scatter_inverse::design(const planar_matrix& steering, filter_bank& bank)
+{
+    const planar_matrix& working = to_working(steering);
+    whiten(working);
+    simd::solve(d_factor, d_whitened, d_whitened);
+    planar_matrix& filters = d_reduced ? d_product : bank.filters;
+    if (d_undersampled) {
+        simd::multiply(d_weighted, d_whitened, filters);
+        for_each_line(filters,
+                      [&](auto line, index i) { line = values(working, i) - line; });
+    } else {
+        filters.assign(d_whitened);
+    }
+    simd::column_dots(working, filters, bank.gains);
+    simd::column_dots(d_whitened, d_whitened, bank.training_output);
+    if (!d_undersampled) {
+        auto output = values(bank.training_output);
+        output = (values(bank.gains) - d_loading * output).max(0);
+    }
+
+    if (d_reduced)
+        simd::multiply_adjoint(d_reduction, filters, bank.filters);
+    resized(bank.floor_gains, steering.cols()).setZero();
+    if (d_noise_free) {
+        simd::multiply(d_floor_whitener, steering, d_working);
+        simd::column_dots(d_working, d_working, bank.floor_gains);
+        values(bank.gains) += values(bank.floor_gains);
+        simd::multiply_adjoint(d_floor_whitener, d_working, d_product);
+        for_each_line(bank.filters,
+                      [&](auto line, index i) { line += values(d_product, i); });
+    }
+}
+
+} // namespace gr::clutter::core

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "core/tyler/tyler_estimator.h"
+
+#include "core/tyler/shrinkage_rules.h"
+
+#include <limits>
+
+namespace gr::clutter::core {
+
+namespace {
+
+//! The shrinkages that a search tries, as logits.
+constexpr std::array<double, 10> grid = { 4, 2.5, 1.5, 0.7, 0, -0.7, -1.5, -2.5, -4, -6 };
+constexpr int grid_size = grid.size();
+constexpr double pilot_shrinkage = 0.1;
+constexpr double unsolvable = std::numeric_limits<double>::infinity();
+
+double logistic(double logit) { return 1 / (1 + std::exp(-logit)); }
+
+//! The vertex of the parabola through grid point i and its two neighbours.
+double vertex(const std::array<double, grid_size>& losses, int i)
+{
+    const double left = (losses[i - 1] - losses[i]) / (grid[i - 1] - grid[i]);
+    const double right = (losses[i + 1] - losses[i]) / (grid[i + 1] - grid[i]);
+    if (left == right)
+        return grid[i];
+    const double curvature = (left - right) / (grid[i - 1] - grid[i + 1]);
+    return (grid[i - 1] + grid[i] - left / curvature) / 2;
+}
+
+} // namespace
+
+fit_summary tyler_estimator::fit(const tyler_options& options,
+                                 const planar_matrix& steering)
+{
+    fit_summary summary{ d_data.status(), 1, 0, d_data.rank(), d_data.count() };
+    if (d_data.count() == 0)
+        return summary;
+    d_solver.start(d_data);
+    d_knows_correlation = false;
+    const double chosen = choose_shrinkage(options, steering);
+    summary.shrinkage = solve_at_least(chosen, options.tolerance);
+    summary.iterations = d_solver.iterations();
+    if (summary.shrinkage != chosen)
+        summary.status |= status::shrinkage_raised;
+    if (!d_solver.converged())
+        summary.status |= status::not_converged;
+    return summary;
+}
+
+time_correlation& tyler_estimator::correlation()
+{
+    if (!std::exchange(d_knows_correlation, true))
+        d_correlation.inspect(d_solver);
+    return d_correlation;
+}
+
+//! Returns the shrinkage at which a solution was found.
+double tyler_estimator::solve_at_least(double shrinkage, double tolerance)
+{
+    if (d_solver.solve(shrinkage, tolerance))
+        return shrinkage;
+    for (auto logit = grid.rbegin(); logit != grid.rend(); ++logit) {
+        if (logistic(*logit) > shrinkage && d_solver.solve(logistic(*logit), tolerance))
+            return logistic(*logit);
+    }
+    // The identity solves the equation for any data.
+    static_cast<void>(d_solver.solve(1, tolerance));
+    return 1;
+}
+
+double tyler_estimator::choose_shrinkage(const tyler_options& options,
+                                         const planar_matrix& steering)
+{
+    using rule = shrinkage_setting::rule;
+    const shrinkage_setting& setting = options.shrinkage;
+    // A loss is flat in the weights near their solution, so it needs them only roughly.
+    const double rough = std::min(10 * options.tolerance, 0.03);
+    switch (setting.kind()) {
+    case rule::leave_one_out:
+        return minimise(rough, [&] {
+            return leave_one_out_loss(d_solver, correlation(), d_scratch);
+        });
+    case rule::max_pd:
+        return minimise(rough, [&] {
+            d_inverse.assign(d_solver);
+            d_inverse.design(steering, d_bank);
+            return -std::log(estimated_sinr(d_solver, d_bank));
+        });
+    case rule::cwh:
+        return cwh_shrinkage(d_data);
+    case rule::shape:
+    case rule::shape_full:
+        solve_at_least(pilot_shrinkage, options.tolerance);
+        return shape_shrinkage(d_solver, setting.kind() == rule::shape);
+    case rule::fixed:
+        break;
+    }
+    return setting.value();
+}
+
+// Walks downhill from the middle of the grid, and leaves the solver near the minimum.
+template <class Loss>
+double tyler_estimator::minimise(double tolerance, const Loss& loss)
+{
+    // One snapshot cannot be held out, and tells no more than its direction.
+    if (d_data.count() == 1)
+        return logistic(grid[0]);
+    // Square data is too often nearly singular by chance to be trusted with less.
+    const double least = d_data.count() == d_data.dim() ? 1 / double(d_data.count()) : 0;
+    std::array<double, grid_size> losses{};
+    losses.fill(unsolvable);
+    int best = -1;
+    const auto improves = [&](int i) {
+        const double shrinkage = logistic(grid[i]);
+        if (shrinkage < least || !d_solver.solve(shrinkage, tolerance))
+            return false;
+        const double value = loss();
+        if (!std::isfinite(value))
+            return false;
+        losses[i] = value;
+        if (best >= 0 && value >= losses[best])
+            return false;
+        best = i;
+        d_solver.save(d_best);
+        return true;
+    };
+
+    int start = grid_size / 2 - 1;
+    while (start >= 0 && !improves(start))
+        --start;
+    if (start < 0)
+        return logistic(grid[0]);
+    while (best + 1 < grid_size && improves(best + 1)) {
+    }
+    d_solver.resume_from(d_best);
+    while (best <= start && best > 0 && improves(best - 1)) {
+    }
+    d_solver.resume_from(d_best);
+
+    const bool interior = best > 0 && best + 1 < grid_size &&
+                          losses[best - 1] < unsolvable && losses[best + 1] < unsolvable;
+    return logistic(interior ? vertex(losses, best) : grid[best]);
+}
+
+} // namespace gr::clutter::core
