@@ -22,8 +22,10 @@ namespace {
 using json = nlohmann::json;
 
 //! Keys that have no column go, as JSON, into a last one, so that none is lost.
-constexpr std::array columns = { "index",     "rx_time", "id",       "statistic",
-                                 "threshold", "frame",   "position", "power_db" };
+constexpr std::array columns = { "index",        "rx_time", "id",         "statistic",
+                                 "threshold",    "frame",   "position",   "power_db",
+                                 "trace",        "sample",  "position_m", "depth_m",
+                                 "permittivity", "score" };
 
 json to_json(const pmt::pmt_t& value)
 {

@@ -17,6 +17,8 @@ constexpr double faded_share = 0.03;
 constexpr double usual_dewow = 0.65;
 //! The direct wave is the first event with this share of the largest envelope.
 constexpr double direct_wave_share = 0.4;
+//! It differs from trace to trace by less than this share of itself; a layer by more.
+constexpr double direct_wave_variation = 0.5;
 //! In air. That leaves 6 columns a wavelength in the slowest ground.
 constexpr double columns_per_wavelength = 40;
 
@@ -49,7 +51,7 @@ double find_frequency_mhz(matrix_in<double> traces, double dt_ns)
            weights.sum();
 }
 
-//! The crest of the direct wave's envelope in the median trace.
+//! The crest of the direct wave's envelope in the median trace; 0 if there is none.
 double find_time_zero_ns(matrix_in<double> traces,
                          const gpr_sampling& sampling,
                          double frequency_mhz)
@@ -59,7 +61,8 @@ double find_time_zero_ns(matrix_in<double> traces,
         typical[sample] = median(traces.row(sample).transpose());
     // A gentler dewow keeps the envelope short.
     trace_filter filter(sampling, frequency_mhz, usual_dewow / 2 * frequency_mhz);
-    const Eigen::ArrayXd envelope = filter(typical).array().abs();
+    const Eigen::VectorXcd analytic = filter(typical);
+    const Eigen::ArrayXd envelope = analytic.array().abs();
 
     const double onset = direct_wave_share * envelope.maxCoeff();
     const index last = envelope.size() - 1;
@@ -67,6 +70,12 @@ double find_time_zero_ns(matrix_in<double> traces,
     while (crest < last &&
            (envelope[crest] < onset || envelope[crest + 1] > envelope[crest]))
         ++crest;
+    Eigen::ArrayXd departures(traces.cols());
+    for (index trace = 0; trace < traces.cols(); ++trace)
+        departures[trace] = std::abs(filter(traces.col(trace))[crest] - analytic[crest]);
+    if (median(departures) > direct_wave_variation * envelope[crest])
+        return 0;
+
     double between_ticks = 0;
     if (crest > 0 && crest < last) {
         const double bend =

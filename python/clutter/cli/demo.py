@@ -79,7 +79,7 @@ def run(settings: argparse.Namespace) -> None:
         f" Pfa {settings.pfa:g} allows {settings.pfa * tests:.2g} on average.",
     ]
     picture = draw(title, table, np.array(sorted(truth)), spectra.peaks, statistics.peaks)
-    outputs.write_results(settings.out, table, picture, summary)
+    outputs.write_results(settings.out, table, [picture], summary)
 
 
 def draw(

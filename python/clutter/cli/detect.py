@@ -185,7 +185,7 @@ def run(settings: argparse.Namespace) -> None:
             + ", ".join(f"{name} {describe(values[0])}" for name, values in table.items())
             + "."
         )
-    outputs.write_results(settings.out, table, picture, summary + notes)
+    outputs.write_results(settings.out, table, [picture], summary + notes)
 
 
 def describe(value: Any) -> str:

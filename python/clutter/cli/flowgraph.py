@@ -16,7 +16,7 @@ from ..results import Array
 
 Table = dict[str, Array]
 
-WHOLE_NUMBERS = ("index", "id", "frame")
+WHOLE_NUMBERS = ("index", "id", "frame", "trace", "sample")
 EXPLANATIONS = {
     Status.REPEATED_SNAPSHOTS: "some training snapshots repeat others and were left out",
     Status.RANK_DEFICIENT: "there are dead or identical channels, or there is no noise",

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Find pipes and bars in ground-penetrating radar surveys."""
 import argparse
-import json
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,20 +9,13 @@ from typing import Any
 import numpy as np
 from gnuradio import blocks, gr
 
-from .. import detection_logger, gpr_detector
+from .. import gpr_detector
 from . import errors, options, outputs, radargrams
-from .flowgraph import Flowgraph, Table
+from .flowgraph import Flowgraph
 from .radargrams import Radargram, TraceSink
 from .surveys import Survey
 
-COLUMNS = {
-    "trace": int,
-    "sample": int,
-    "position_m": float,
-    "depth_m": float,
-    "permittivity": float,
-    "score": float,
-}
+COLUMNS = ["trace", "sample", "position_m", "depth_m", "permittivity", "score"]
 #: The detector's keywords that are options too: how each is read, and what it means.
 OVERRIDES: dict[str, dict[str, Any]] = {
     "threshold": {
@@ -129,7 +120,9 @@ def search(path: Path, settings: argparse.Namespace) -> Result:
     graph = Flowgraph()
     graph.chain(source, detector, blocks.null_sink(gr.sizeof_float * survey.samples))
     graph.chain(source, shown)
-    objects = collect_objects(graph, detector, survey.traces)
+    objects = outputs.strongest_first(
+        graph.collect_detections(detector, survey.traces, COLUMNS), "score"
+    )
     if detector.obstacle():
         raise ValueError(f"{path}: {detector.obstacle()}")
 
@@ -153,21 +146,6 @@ def search(path: Path, settings: argparse.Namespace) -> Result:
     )
 
 
-def collect_objects(graph: Flowgraph, detector: Any, traces: int) -> Table:
-    with tempfile.TemporaryDirectory(prefix="gr_clutter_") as folder:
-        log = Path(folder, "detections.jsonl")
-        logger = detection_logger(log)
-        graph.members.append(logger)
-        graph.msg_connect(detector, "detections", logger, "detections")
-        graph.run_to_end(detector, traces)
-        rows = [json.loads(line) for line in log.read_text().splitlines()]
-    table: Table = {
-        name: np.array([row[name] for row in rows], kind)
-        for name, kind in COLUMNS.items()
-    }
-    return outputs.strongest_first(table, "score")
-
-
 def as_text(path: Path) -> str:
     """The same path, in a form that a spreadsheet cannot take for a formula."""
     text = "".join(letter if letter.isprintable() else "?" for letter in str(path))
@@ -184,11 +162,7 @@ def write(results: list[Result], folder: Path, name_files: bool) -> None:
         table = {"file": np.repeat([line.name for line in lines], counts), **table}
     summary = [line for result in results for line in result.summary]
 
-    first, *others = radargrams.pages(lines)
-    for number, page in enumerate(others, start=2):
-        path = folder / f"overview_{number}.png"
-        radargrams.draw(page).savefig(path, dpi=110)
-        summary.append(f"Wrote {path}.")
+    pictures = map(radargrams.draw, radargrams.pages(lines))
     outputs.write_results(
-        folder, outputs.strongest_first(table, "score"), radargrams.draw(first), summary
+        folder, outputs.strongest_first(table, "score"), pictures, summary
     )

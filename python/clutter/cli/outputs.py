@@ -33,20 +33,19 @@ def as_text(values: Array) -> Iterable[str]:
 
 
 def write_results(
-    folder: Path, table: Table, picture: "Figure", summary: list[str]
+    folder: Path, table: Table, pictures: Iterable["Figure"], summary: list[str]
 ) -> None:
+    """The pictures become overview.png, overview_2.png and so on."""
     with tempfile.TemporaryDirectory(dir=folder, prefix=".unfinished_") as staging:
-        with open(
-            Path(staging, "detections.csv"), "w", newline="", encoding="utf-8"
-        ) as file:
+        names = []
+        for number, picture in enumerate(pictures, start=1):
+            names.append("overview.png" if number == 1 else f"overview_{number}.png")
+            picture.savefig(Path(staging, names[-1]), dpi=110)
+        names.append("detections.csv")
+        with open(Path(staging, names[-1]), "w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(table)
             writer.writerows(zip(*map(as_text, table.values())))
-        picture.savefig(Path(staging, "overview.png"), dpi=110)
-        for name in ("overview.png", "detections.csv"):
+        for name in names:
             Path(staging, name).replace(folder / name)
-    print(
-        *summary,
-        f"Wrote {folder / 'overview.png'} and {folder / 'detections.csv'}.",
-        sep="\n",
-    )
+    print(*summary, f"Wrote {', '.join(names)} in {folder}.", sep="\n")

@@ -147,7 +147,7 @@ def run(settings: argparse.Namespace) -> None:
         Scale(f"frame of {settings.snapshots} snapshots", frames),
         Scale("atom", len(dictionary)),
     )
-    outputs.write_results(settings.out, table, picture, summary + notes)
+    outputs.write_results(settings.out, table, [picture], summary + notes)
 
 
 def draw(title: str, table: Table, across: Scale, up: Scale) -> "Figure":
