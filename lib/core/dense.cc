@@ -12,8 +12,17 @@ matrix<T> matrix_product(matrix_in<T> a, matrix_in<T> b)
 {
     // Changing the layout costs more than it saves unless each value is used many times.
     constexpr index least_reuse = 4;
-    if (std::min({ a.rows(), a.cols(), b.cols() }) < least_reuse)
-        return a.lazyProduct(b);
+    if (a.rows() < least_reuse) {
+        const matrix<T> rows = a.transpose(); // Contiguous, so that the sums vectorise.
+        return rows.transpose().lazyProduct(b);
+    }
+    if (std::min(a.cols(), b.cols()) < least_reuse) {
+        matrix<T> sum = matrix<T>::Zero(a.rows(), b.cols());
+        for (index col = 0; col < b.cols(); ++col)
+            for (index k = 0; k < a.cols(); ++k)
+                sum.col(col) += b(k, col) * a.col(k);
+        return sum;
+    }
     static thread_local planar_matrix left;
     static thread_local planar_matrix right;
     static thread_local planar_matrix result;

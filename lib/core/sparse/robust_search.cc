@@ -67,7 +67,7 @@ sparse_fit robust_search<T>::run(sparse_frame<T>& frame, double pfa)
         noise_profile profile = profile_residual(fit);
         const bool regular = profile.effective_snapshots == double(frame.count()) &&
                              profile.power_gain == 1;
-        if (pass == 0 && regular && fit.size() < dim / 2)
+        if (pass == 0 && regular && !d_search.met_limit())
             break;
         d_profile = std::move(profile);
         d_sample = frame.sample_covariance(d_profile.weights);

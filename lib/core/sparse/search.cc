@@ -22,6 +22,7 @@ void sparse_search<T>::start(const working_model<T>& model,
     d_values = test.dof * double(model.dim()) / 2;
     d_tolerance = 0.005 / test.dof;
     d_scanner.start(model, d_sample);
+    d_least_cost.reset();
 }
 
 template <class T>
@@ -106,6 +107,24 @@ sparse_fit sparse_search<T>::pruned(sparse_fit fit)
     return fit;
 }
 
+// Many equal sources pass for white noise, and each gains little until the last is found.
+// They show as a gap to the cost of C = S that neither chance nor their prices explain.
+template <class T>
+bool sparse_search<T>::leaves_structure(const sparse_fit& fit)
+{
+    const auto dim = double(d_model->dim());
+    const double snapshots = d_test->dof / (is_complex<T> ? 2 : 1);
+    if (snapshots < 2 * dim)
+        return false;
+    if (!d_least_cost) {
+        definite_matrix<T> sample;
+        d_least_cost = sample.factor(d_sample) ? sample.log_det() + dim : fit.cost;
+    }
+    const double by_chance = dim * (dim + 1) / (2 * snapshots);
+    const double prices = (dim - double(fit.size())) * price(fit.size());
+    return fit.cost - *d_least_cost > 2 * by_chance + prices;
+}
+
 template <class T>
 sparse_fit sparse_search<T>::best_support(index atom_limit)
 {
@@ -120,10 +139,12 @@ sparse_fit sparse_search<T>::best_support(index atom_limit)
         if (penalised(fit) < penalised(best)) {
             best = fit;
             misses = 0;
-        } else {
+        } else if (!leaves_structure(fit)) {
             ++misses;
         }
     }
+    d_met_limit =
+        fit.size() == atom_limit && (best.size() == atom_limit || leaves_structure(fit));
     return pruned(std::move(best));
 }
 

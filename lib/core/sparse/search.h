@@ -24,6 +24,8 @@ public:
     double price(index present) const;
 
     sparse_fit best_support(index atom_limit);
+    //! Whether a higher limit could have changed the last support.
+    bool met_limit() const { return d_met_limit; }
 
     sparse_fit background_only() const;
     sparse_fit refitted(sparse_fit fit) const;
@@ -35,6 +37,7 @@ public:
 
 private:
     double penalised(const sparse_fit& fit) const;
+    bool leaves_structure(const sparse_fit& fit);
     sparse_fit relocated(sparse_fit fit);
     sparse_fit pruned(sparse_fit fit);
 
@@ -43,6 +46,8 @@ private:
     std::optional<power_test> d_test;
     double d_values = 0; //!< Independent values in the data, a complex one counted as 1.
     double d_tolerance = 0;
+    std::optional<double> d_least_cost;
+    bool d_met_limit = false;
     atom_scanner<T> d_scanner;
 };
 

@@ -18,6 +18,18 @@ constexpr double unsolvable = std::numeric_limits<double>::infinity();
 
 double logistic(double logit) { return 1 / (1 + std::exp(-logit)); }
 
+//! With many snapshots the best shrinkage is near an end, and the CWH oracle tells which.
+int first_guess(const training_set& data)
+{
+    int guess = grid_size / 2 - 1;
+    if (data.count() > 2 * data.dim()) {
+        const double oracle = cwh_shrinkage(data);
+        for (guess = 0; guess + 1 < grid_size && logistic(grid[guess + 1]) > oracle;)
+            ++guess;
+    }
+    return guess;
+}
+
 //! The vertex of the parabola through grid point i and its two neighbours.
 double vertex(const std::array<double, grid_size>& losses, int i)
 {
@@ -100,7 +112,7 @@ double tyler_estimator::choose_shrinkage(const tyler_options& options,
     return setting.value();
 }
 
-// Walks downhill from the middle of the grid, and leaves the solver near the minimum.
+// Walks downhill from a first guess, and leaves the solver near the minimum.
 template <class Loss>
 double tyler_estimator::minimise(double tolerance, const Loss& loss)
 {
@@ -127,7 +139,7 @@ double tyler_estimator::minimise(double tolerance, const Loss& loss)
         return true;
     };
 
-    int start = grid_size / 2 - 1;
+    int start = first_guess(d_data);
     while (start >= 0 && !improves(start))
         --start;
     if (start < 0)

@@ -35,6 +35,20 @@ def assert_finds_exactly(line, rows):
     assert all(gpr_cases.is_accurate(*pair) for pair in pairs)
 
 
+def test_a_record_that_starts_after_the_direct_wave_keeps_its_start():
+    line = small_line()
+    block = clutter.gpr_detector(SAMPLING["samples"] - 40, 0.25, 0.02)
+    graph = gr.top_block()
+    traces = line.traces[:, 40:]
+    graph.connect(
+        blocks.vector_source_f(traces.ravel(), False, traces.shape[1]),
+        block,
+        blocks.null_sink(4 * traces.shape[1]),
+    )
+    graph.run()
+    assert block.calibration()["time_zero_ns"] == 0
+
+
 @pytest.fixture
 def command(tmp_path, monkeypatch, capsys):
     """Runs `gr_clutter gpr`, and gives its exit code, rows and lines of errors."""

@@ -94,6 +94,16 @@ def test_coherent_sources_and_echoes_stay_apart(rng):
     assert reconstruct(snapshots, ARRAY, pfa=1e-5).support.tolist() == [70, 110]
 
 
+@pytest.mark.parametrize("dim, sources", [(16, 14), (8, 7), (8, 5)])
+def test_many_equal_sources_do_not_pass_for_noise(rng, dim, sources):
+    bins = clutter.doppler_bins(dim)
+    frames = 10 * gaussian(rng, (20, 128, sources)) @ bins[:sources] + gaussian(
+        rng, (20, 128, dim)
+    )
+    for support in reconstruct(frames, bins).support:
+        assert set(support) >= set(range(sources))
+
+
 def test_effective_snapshots_follow_the_oversampling(rng):
     worth = reconstruct(
         Noise(band=0.25).draw(rng, (20, 400, 8)), ARRAY
