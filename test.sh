@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=.ci/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/.ci/setup.sh"
 
-install_packages libcppunit-dev python3-pytest python3-pytest-timeout python3-scipy
+install_packages libcppunit-dev pkg-config python3-pytest python3-pytest-timeout python3-scipy
 cmake_option=-DCLUTTER_BUILD_TESTS=ON build
 if [[ -d ${CLUTTER_DATA_DIR:-} ]]; then
     CLUTTER_DATA_DIR=$(realpath "$CLUTTER_DATA_DIR")

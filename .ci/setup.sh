@@ -27,7 +27,7 @@ install_packages() {
 # With $cmake_option, if it is set. Afterwards $python is GNU Radio's own, and finds the module.
 build() {
     install_packages gnuradio-dev cmake make g++ libeigen3-dev libhwy-dev nlohmann-json3-dev \
-        libsegyio-dev python3-matplotlib python3-tqdm
+        libsegyio-dev gir1.2-gtk-3.0 python3-matplotlib python3-tqdm
     mkdir -p "$build_dir"
     local log=$build_dir/build.log
     if [[ ! -x $build_dir/bin/gr_clutter ]]; then

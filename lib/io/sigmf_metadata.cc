@@ -96,9 +96,16 @@ std::optional<core::timestamp> time_of(const section& capture)
     const bool complete = fields && (separator == 'T' || separator == ' ');
     std::string zone;
     fields >> zone;
+    // SigMF asks for Z, but some recorders write their offset from UTC.
+    boost::erase_all(zone, ":");
+    const bool has_offset = zone.size() == 5 && (zone[0] == '+' || zone[0] == '-') &&
+                            boost::all(zone.substr(1), boost::is_digit());
     if (!complete || seconds < 0 || seconds >= 61 || calendar.tm_year < 70 ||
-        !(zone.empty() || zone == "Z" || zone == "+00:00"))
-        capture.refuse("core:datetime", "a time in UTC such as 2024-05-17T09:30:00.25Z");
+        !(zone.empty() || zone == "Z" || has_offset))
+        capture.refuse("core:datetime", "a time such as 2024-05-17T09:30:00.25Z");
+    const int offset = has_offset ? std::stoi(zone) : 0;
+    calendar.tm_hour -= offset / 100;
+    calendar.tm_min -= offset % 100;
     return core::timestamp{ timegm(&calendar), 0 } + seconds;
 }
 

@@ -20,7 +20,7 @@ WHOLE_NUMBERS = ("index", "id", "frame", "trace", "sample")
 EXPLANATIONS = {
     Status.REPEATED_SNAPSHOTS: "some training snapshots repeat others and were left out",
     Status.RANK_DEFICIENT: "there are dead or identical channels, or there is no noise",
-    Status.NO_ESTIMATE: "part of the recording had too few usable snapshots in a row to be tested",
+    Status.NO_ESTIMATE: "some stretches had too few usable snapshots to be tested",
     Status.NOT_CONVERGED: "some fits stopped short of the tolerance",
     Status.SHRINKAGE_RAISED: "some fits needed more shrinkage than was asked for",
     Status.UNCALIBRATED: "the false-alarm rate is verified only from 1e-4 up,"

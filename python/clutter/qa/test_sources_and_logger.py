@@ -100,7 +100,7 @@ def test_sigmf_tags_each_capture_and_skips_its_header(tmp_path, rng):
         {
             "sample_start": 18,
             "frequency": 2e9,
-            "datetime": "2024-01-01T00:01:00Z",
+            "datetime": "2023-12-31T20:31:00-03:30",
             "header_bytes": 5,
         },
     ]
