@@ -42,7 +42,7 @@ struct sparse_fit {
 template <class T>
 sparse_fit refit(const working_model<T>& model,
                  const matrix<T>& sample,
-                 sparse_fit start,
+                 sparse_fit fit,
                  double tolerance);
 
 } // namespace gr::clutter::core

@@ -66,7 +66,7 @@ std::string to_path(py::handle value)
 py::array to_array(
     const char* name, py::handle value, int least_axes, int most_axes, const char* shape)
 {
-    const py::array array = py::array::ensure(value);
+    py::array array = py::array::ensure(value);
     if (!array ||
         std::string_view("biufc").find(array.dtype().kind()) == std::string_view::npos)
         refuse(name, value, "a rectangular array of numbers");
