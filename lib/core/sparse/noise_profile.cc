@@ -20,7 +20,7 @@ constexpr double weighting_noise = 1.28;
 //! The search's price has its own allowance for few snapshots.
 double correlation_gain(double independent) { return 0.855 * (1 - 0.48 / independent); }
 //! The tail lies beyond the third cumulant's reach.
-constexpr double skew_gain = 1.95;
+double skew_gain(int parts) { return parts == 2 ? 1.72 : 2.04; }
 
 /*!
  * A mean power over a frame is a weighted sum of independent terms. These are how much
@@ -118,7 +118,8 @@ noise_profile profile_noise(planar_matrix& residual,
     // Fisher).
     const double normal = std::max(1.0, std::sqrt(2.0) * boost::math::erfc_inv(2 * pfa));
     const double bend = (normal - 1 / normal) / (3 * std::sqrt(parts * effective / 2));
-    const double excess_skew = skew_gain * std::max(0.0, power.skew * spectrum.skew - 1);
+    const double excess_skew =
+        skew_gain(parts) * std::max(0.0, power.skew * spectrum.skew - 1);
     effective /= std::pow(1 + excess_skew * bend / (1 + bend / 2), 2);
     profile.effective_snapshots = std::clamp(effective, 1.0, count);
     return profile;
