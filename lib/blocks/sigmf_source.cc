@@ -3,10 +3,9 @@
 #include <gnuradio/clutter/io/sigmf.h>
 #include <gnuradio/clutter/sigmf_source.h>
 
+#include "blocks/last_error.h"
 #include "blocks/messages.h"
 #include "blocks/snapshot_ports.h"
-
-#include <mutex>
 
 namespace gr::clutter {
 
@@ -30,11 +29,7 @@ public:
     {
     }
 
-    std::string error() const override
-    {
-        const std::lock_guard guard(d_error_mutex);
-        return d_error;
-    }
+    std::string error() const override { return d_error.text(); }
 
     bool start() override
     {
@@ -70,9 +65,7 @@ public:
         try {
             play(count, outputs);
         } catch (const std::exception& failure) {
-            const std::lock_guard guard(d_error_mutex);
-            d_error = failure.what();
-            this->d_logger->error("{}", d_error);
+            d_error.record(failure, *this->d_logger);
             return gr::block::WORK_DONE;
         }
         d_next += count;
@@ -133,9 +126,7 @@ private:
     bool d_is_tagged = false;
     std::vector<float> d_floats;
     core::matrix<Sample> d_samples;
-
-    mutable std::mutex d_error_mutex;
-    std::string d_error;
+    last_error d_error;
 };
 
 } // namespace

@@ -3,7 +3,7 @@
 #include <gnuradio/clutter/io/survey.h>
 #include <gnuradio/clutter/survey_source.h>
 
-#include <mutex>
+#include "blocks/last_error.h"
 
 namespace gr::clutter {
 
@@ -22,11 +22,7 @@ public:
     {
     }
 
-    std::string error() const override
-    {
-        const std::lock_guard guard(d_error_mutex);
-        return d_error;
-    }
+    std::string error() const override { return d_error.text(); }
 
     int work(int noutput_items,
              gr_vector_const_void_star&,
@@ -43,25 +39,16 @@ public:
         } catch (const std::exception& failure) {
             // The traces before the failure go out first; the next call meets it again.
             if (count == 0)
-                report(failure);
+                d_error.record(failure, *d_logger);
         }
         return count > 0 ? count : int(WORK_DONE);
     }
 
 private:
-    void report(const std::exception& failure)
-    {
-        const std::lock_guard guard(d_error_mutex);
-        d_error = failure.what();
-        d_logger->error("{}", d_error);
-    }
-
     const std::unique_ptr<io::survey_reader> d_reader;
     const bool d_repeat;
     core::index d_next = 0;
-
-    mutable std::mutex d_error_mutex;
-    std::string d_error;
+    last_error d_error;
 };
 
 } // namespace

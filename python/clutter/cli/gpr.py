@@ -70,12 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="DZT, RD3, RD7, DT1, SEG-Y, or a .npy array of (traces, samples)",
     )
-    parser.add_argument(
-        "--dt-ns", type=float, metavar="T", help="the time between samples"
-    )
-    parser.add_argument(
-        "--dx-m", type=float, metavar="X", help="the distance between traces"
-    )
+    options.add_survey_spacing(parser)
     parser.add_argument(
         "--channel",
         type=options.count,

@@ -18,12 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     survey = parser.add_argument_group(
         "surveys", "With any of these, a .npy array is a survey of (traces, samples)."
     )
-    survey.add_argument(
-        "--dt-ns", type=float, metavar="T", help="the sample interval in nanoseconds"
-    )
-    survey.add_argument(
-        "--dx-m", type=float, metavar="X", help="the trace spacing in metres"
-    )
+    options.add_survey_spacing(survey)
     survey.add_argument(
         "--channel", type=options.count, metavar="C", help="the channel (default: 0)"
     )

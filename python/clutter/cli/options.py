@@ -33,6 +33,15 @@ def add_recording(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_survey_spacing(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--dt-ns", type=float, metavar="T", help="the sample interval in nanoseconds"
+    )
+    parser.add_argument(
+        "--dx-m", type=float, metavar="X", help="the trace spacing in metres"
+    )
+
+
 def add_pfa(parser: argparse.ArgumentParser, default: float = 1e-3) -> None:
     parser.add_argument(
         "--pfa",
