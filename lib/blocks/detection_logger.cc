@@ -9,7 +9,6 @@
 #include <gnuradio/io_signature.h>
 #include <nlohmann/json.hpp>
 
-#include <array>
 #include <cstring>
 #include <fstream>
 #include <iomanip>
@@ -21,11 +20,39 @@ namespace {
 
 using json = nlohmann::json;
 
+using column_names = std::vector<std::string>;
+
 //! Keys that have no column go, as JSON, into a last one, so that none is lost.
-constexpr std::array columns = { "index",        "rx_time", "id",         "statistic",
-                                 "threshold",    "frame",   "position",   "power_db",
-                                 "trace",        "sample",  "position_m", "depth_m",
-                                 "permittivity", "score" };
+constexpr const char* full_header =
+    "index,rx_time,id,statistic,threshold,frame,position,power_db,trace,sample,"
+    "position_m,depth_m,permittivity,score,azimuth_deg,elevation_deg,cell,doppler_hz,"
+    "range_m,velocity_mps,scatterer,other";
+
+//! A log that is continued keeps the columns that it was begun with.
+column_names columns_for(const std::string& path, bool append)
+{
+    std::string header;
+    if (append && std::filesystem::is_regular_file(path))
+        std::getline(std::ifstream(path), header);
+    boost::trim_left_if(header, boost::is_any_of("\xEF\xBB\xBF"));
+    boost::trim(header);
+    if (header.empty())
+        header = full_header;
+    column_names columns;
+    boost::split(columns, header, boost::is_any_of(","));
+    if (columns.back() != "other")
+        io::reject(path, "cannot be continued: its first line is not a log's header");
+    columns.pop_back();
+    return columns;
+}
+
+//! Such text needs no quotes, and no spreadsheet takes it for a formula.
+bool is_plain_word(const json& value)
+{
+    return value.is_string() &&
+           boost::all(value.get_ref<const std::string&>(),
+                      boost::is_alnum(std::locale::classic()) || boost::is_any_of("_"));
+}
 
 json to_json(const pmt::pmt_t& value)
 {
@@ -58,19 +85,21 @@ std::string json_text(const json& value)
     return value.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
-std::string csv_line(json fields)
+std::string csv_line(const column_names& columns, json fields)
 {
     std::string line;
-    for (const char* column : columns) {
+    for (const std::string& column : columns) {
         const json value = fields.value(column, json());
         if (value.is_number()) {
             line += value.dump();
+        } else if (is_plain_word(value)) {
+            line += value.get<std::string>();
         } else if (value.is_array()) {
             const core::timestamp rounded = core::timestamp{ value[0], value[1] } + 5e-10;
             line += fmt::format("{}.{:09}", rounded.seconds,
                                 static_cast<long>(rounded.fraction * 1e9));
         }
-        if (value.is_number() || value.is_array())
+        if (value.is_number() || is_plain_word(value) || value.is_array())
             fields.erase(column);
         line += ',';
     }
@@ -88,12 +117,13 @@ public:
                            gr::io_signature::make(0, 0, 0)),
           d_path(path),
           d_csv(csv),
+          d_columns(columns_for(path, csv && append)),
           d_file(path, append ? std::ios::app | std::ios::ate : std::ios::trunc)
     {
         if (!d_file)
             io::reject(path, "cannot be written: ", std::strerror(errno));
         if (csv && d_file.tellp() <= 0)
-            write_line(fmt::format("{},other", fmt::join(columns, ",")));
+            write_line(full_header);
         message_port_register_in(keys().detections);
         set_msg_handler(keys().detections,
                         [this](const pmt::pmt_t& message) { log(message); });
@@ -127,7 +157,7 @@ private:
         const std::lock_guard guard(d_mutex);
         try {
             json fields = fields_of(message);
-            if (write_line(d_csv ? csv_line(std::move(fields)) : json_text(fields)))
+            if (write_line(d_csv ? csv_line(d_columns, std::move(fields)) : json_text(fields)))
                 ++d_count;
         } catch (const std::exception& failure) {
             d_logger->warn("ignored a message: {}", failure.what());
@@ -145,6 +175,7 @@ private:
 
     const std::string d_path;
     const bool d_csv;
+    const column_names d_columns;
     mutable std::mutex d_mutex;
     std::ofstream d_file;
     std::uint64_t d_count = 0;

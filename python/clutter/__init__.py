@@ -24,6 +24,9 @@ from ._native import (
     survey_source,
     version,
 )
+from .arrays import *  # noqa
+from .polarimetric import *  # noqa
+from .radar import *  # noqa
 from .functions import anmf, design_compression, estimate_covariance, reconstruct
 from .results import Covariance, Detections, Reconstruction, Status
 from .steering import doppler_bins, line_array, tones

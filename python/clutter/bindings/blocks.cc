@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
-#include "conversions.h"
+#include "block_support.h"
 
 #include <gnuradio/clutter/anmf_detector.h>
 #include <gnuradio/clutter/compressor.h>
@@ -10,29 +10,6 @@
 namespace gr::clutter::python {
 
 namespace {
-
-using py::handle;
-using without_gil = py::call_guard<py::gil_scoped_release>;
-
-template <class Block>
-using block_class = py::class_<Block, snapshot_processor, std::shared_ptr<Block>>;
-
-input_options to_input_options(bool streams, handle snapshot_rate)
-{
-    return { streams, to_number("snapshot_rate", snapshot_rate) };
-}
-
-//! A setter that converts its argument, then lets other Python threads run while it
-//! waits.
-template <class Block, class Value, class Convert>
-auto setter(void (Block::*set)(Value), Convert convert)
-{
-    return [=](Block& block, handle value) {
-        const auto converted = convert(value);
-        const py::gil_scoped_release release;
-        (block.*set)(converted);
-    };
-}
 
 template <class Sample>
 void bind_covariance_estimator(py::module_& module, const char* name)

@@ -109,5 +109,8 @@ void bind_functions(py::module_& module);
 void bind_blocks(py::module_& module);
 void bind_sources_and_sinks(py::module_& module);
 void bind_surveys(py::module_& module);
+void bind_arrays(py::module_& module);
+void bind_radar(py::module_& module);
+void bind_polarimetric(py::module_& module);
 
 } // namespace gr::clutter::python

@@ -13,6 +13,9 @@ PYBIND11_MODULE(_native, module)
     module.attr("default_tolerance") = core::tyler_options().tolerance;
     python::bind_functions(module);
     python::bind_blocks(module);
+    python::bind_arrays(module);
+    python::bind_radar(module);
+    python::bind_polarimetric(module);
     python::bind_gpr(module);
     python::bind_sources_and_sinks(module);
     python::bind_surveys(module);

@@ -5,12 +5,15 @@ import sys
 from typing import NoReturn, Sequence
 
 from .. import __version__
-from . import demo, detect, errors, gpr, info, reconstruct
+from . import demo, detect, doa, errors, gpr, info, polarimetric, radar, reconstruct
 
 JOBS = {
     "demo": demo,
     "detect": detect,
     "reconstruct": reconstruct,
+    "doa": doa,
+    "radar": radar,
+    "polarimetric": polarimetric,
     "gpr": gpr,
     "info": info,
 }

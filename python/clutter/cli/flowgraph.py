@@ -16,7 +16,11 @@ from ..results import Array
 
 Table = dict[str, Array]
 
-WHOLE_NUMBERS = ("index", "id", "frame", "trace", "sample")
+#: The type of each column of a log that is not a float.
+COLUMN_TYPES = {
+    **dict.fromkeys(("index", "id", "frame", "trace", "sample", "cell"), "i8"),
+    **dict.fromkeys(("rx_time", "scatterer"), "U32"),
+}
 EXPLANATIONS = {
     Status.REPEATED_SNAPSHOTS: "some training snapshots repeat others and were left out",
     Status.RANK_DEFICIENT: "there are dead or identical channels, or there is no noise",
@@ -101,15 +105,15 @@ class Flowgraph(gr.top_block):
 
 
 def read_log(path: Path, columns: list[str]) -> Table:
-    types = [(name, int if name in WHOLE_NUMBERS else float) for name in columns]
+    names = [*columns, "rx_time"]
     with path.open() as log, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*no data")
         header = log.readline().split(",")
         rows = np.loadtxt(
             log,
-            dtype=[*types, ("rx_time", "U32")],
+            dtype=[(name, COLUMN_TYPES.get(name, "f8")) for name in names],
             delimiter=",",
-            usecols=[header.index(name) for name in [*columns, "rx_time"]],
+            usecols=[header.index(name) for name in names],
             ndmin=1,
         )
     timed = ["rx_time"] if (rows["rx_time"] != "").any() else []

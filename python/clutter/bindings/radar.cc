@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "block_support.h"
+
+namespace gr::clutter::python {
+
+void bind_radar(py::module_& /*module*/) {}
+
+} // namespace gr::clutter::python
