@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "blocks/publishing.h"
 #include "blocks/snapshot_history.h"
 #include "blocks/snapshot_ports.h"
 #include "blocks/stream_clock.h"
@@ -56,6 +57,7 @@ public:
                      gr_vector_const_void_star& inputs,
                      gr_vector_void_star& outputs) final
     {
+        d_pace.wait_for_readers();
         const auto guard = lock();
         try {
             call now{ ninput_items, inputs, outputs, noutput_items };
@@ -362,6 +364,8 @@ private:
     std::vector<gr::tag_t> d_input_tags;
     std::vector<gr::tag_t> d_tags_here;
     std::multimap<index, gr::tag_t> d_output_tags;
+
+    publishing_pace d_pace{ *this, *this->d_logger };
 
     mutable std::mutex d_mutex;
     core::status_flags d_flags = core::status::ok;
