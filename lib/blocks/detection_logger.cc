@@ -26,7 +26,7 @@ using column_names = std::vector<std::string>;
 constexpr const char* full_header =
     "index,rx_time,id,statistic,threshold,frame,position,power_db,trace,sample,"
     "position_m,depth_m,permittivity,score,azimuth_deg,elevation_deg,cell,doppler_hz,"
-    "range_m,velocity_mps,scatterer,other";
+    "range_m,velocity_mps,scatterer,snr_db,other";
 
 //! A log that is continued keeps the columns that it was begun with.
 column_names columns_for(const std::string& path, bool append)
@@ -157,7 +157,8 @@ private:
         const std::lock_guard guard(d_mutex);
         try {
             json fields = fields_of(message);
-            if (write_line(d_csv ? csv_line(d_columns, std::move(fields)) : json_text(fields)))
+            if (write_line(d_csv ? csv_line(d_columns, std::move(fields))
+                                 : json_text(fields)))
                 ++d_count;
         } catch (const std::exception& failure) {
             d_logger->warn("ignored a message: {}", failure.what());

@@ -1,2 +1,97 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-__all__: list[str] = []
+"""Antenna arrays and their steering vectors.
+
+Azimuth is in degrees, anticlockwise from +x, and elevation in degrees towards +z. An
+element at r sees a plane wave from the unit direction u with the phase
+exp(+2j pi r.u / wavelength).
+"""
+import os
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from .results import Array
+
+__all__ = ["AmbiguityWarning", "Steering", "array_positions", "array_steering"]
+
+ArrayDescription = str | os.PathLike[str] | ArrayLike
+
+
+class AmbiguityWarning(UserWarning):
+    """An array cannot tell two of the directions apart."""
+
+
+class Steering(np.ndarray[Any, np.dtype[np.complex128]]):
+    """Steering vectors as rows, which tell a block their array and their angles.
+
+    An array that is computed from them is a plain bank of vectors again.
+    """
+
+    geometry: Any = None
+
+    @property
+    def angles(self) -> Array | None:
+        """(M, 2): each row's azimuth and elevation."""
+        return None if self.geometry is None else np.asarray(self.geometry.directions)
+
+
+def array_positions(array: ArrayDescription) -> Array:
+    """The (N, 3) positions of an array's elements, in metres.
+
+    Args:
+        array: "ula:N:SPACING" for a line along +y; "uca:N:RADIUS" for a circle that
+            starts on +x and runs anticlockwise, or with ":cw" added clockwise; the path
+            of a CSV file of x, y and z; or the positions, as (N, 3), (N, 2) or, for a
+            line along y, (N,).
+    """
+    positions: Array = _native.array_positions(array)
+    return positions
+
+
+def array_steering(
+    array: ArrayDescription,
+    azimuth_deg: ArrayLike,
+    frequency: float | None = None,
+    elevation_deg: ArrayLike = 0,
+    compass: bool = False,
+    heading_deg: float = 0,
+    follow_rx_freq: bool = True,
+) -> Steering:
+    """One steering vector for each azimuth, repeated for each elevation.
+
+    Warns with AmbiguityWarning if grating lobes or mirror images lie among them.
+
+    Args:
+        array: as in array_positions.
+        azimuth_deg: one azimuth or a list.
+        frequency: in Hz. With None, the positions are in wavelengths.
+        elevation_deg: one elevation or a list.
+        compass: whether azimuths are compass bearings, clockwise from north.
+        heading_deg: with compass, the bearing that the array's +x points to.
+        follow_rx_freq: whether a block recomputes the vectors at each rx_freq tag. Turn
+            it off behind a frequency converter.
+    """
+    if heading_deg and not compass:
+        raise ValueError(f"heading_deg is {heading_deg}, but must be 0 without compass")
+    geometry = _native.array_view(
+        array,
+        azimuth_deg,
+        elevation_deg,
+        frequency,
+        heading_deg if compass else None,
+        follow_rx_freq,
+    )
+    steering: Steering = geometry.plane_waves().view(Steering)
+    steering.geometry = geometry
+    if alike := geometry.ambiguity():
+        warnings.warn(
+            f"the array cannot tell azimuth {alike[0]:.0f} from {alike[1]:.0f} degrees:"
+            " its spacing gives grating lobes, or it is a line, whose two sides mirror"
+            " each other",
+            AmbiguityWarning,
+            stacklevel=2,
+        )
+    return steering

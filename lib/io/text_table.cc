@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "io/text_table.h"
+
+#include "io/files.h"
+
+#include <boost/tokenizer.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <fstream>
+
+namespace gr::clutter::io {
+
+namespace {
+
+constexpr std::uintmax_t most_table_bytes = 1 << 20;
+
+text_table split(const std::vector<std::string>& lines, char separator)
+{
+    const boost::escaped_list_separator<char> rule("", { separator }, "\"");
+    text_table table{ separator, {} };
+    for (std::size_t line = 0; line < lines.size(); ++line) {
+        table_row row{ line + 1, {} };
+        for (std::string text : boost::tokenizer(lines[line], rule)) {
+            boost::trim(text);
+            if (separator != ' ' || !(text.empty() || text == "#"))
+                row.cells.push_back({ text, plain_number(text) });
+        }
+        while (!row.cells.empty() && row.cells.back().text.empty())
+            row.cells.pop_back();
+        // A comment may be the header, as numpy.savetxt writes it, but is never data.
+        if (boost::starts_with(boost::trim_left_copy(lines[line]), "#")) {
+            for (table_cell& cell : row.cells)
+                cell.number.reset();
+        }
+        if (!row.cells.empty())
+            table.rows.push_back(std::move(row));
+    }
+    return table;
+}
+
+//! A wrong separator leaves numbers joined, or cuts them at their decimal commas.
+std::ptrdiff_t merit(const text_table& table)
+{
+    std::ptrdiff_t sum = 0;
+    for (const table_row& row : table.rows) {
+        const auto words =
+            std::count_if(row.cells.begin(), row.cells.end(), [](const table_cell& cell) {
+                return !cell.number && !cell.text.empty();
+            });
+        sum += std::max<std::ptrdiff_t>(0, 2 * row.numbers() - words);
+    }
+    return sum;
+}
+
+} // namespace
+
+std::optional<double> plain_number(std::string text)
+{
+    boost::replace_first(text, "\u2212", "-");
+    boost::replace_first(text, ",", ".");
+    const char* const end = text.data() + text.size();
+    double value = 0;
+    const auto [rest, error] =
+        std::from_chars(text.data() + (text[0] == '+' ? 1 : 0), end, value);
+    if (error != std::errc() || rest != end || !std::isfinite(value))
+        return std::nullopt;
+    return value;
+}
+
+std::ptrdiff_t table_row::numbers() const
+{
+    return std::count_if(cells.begin(), cells.end(),
+                         [](const table_cell& cell) { return cell.number.has_value(); });
+}
+
+text_table read_text_table(const std::filesystem::path& path)
+{
+    if (!std::filesystem::is_regular_file(path))
+        reject(path, "no such file");
+    if (std::filesystem::file_size(path) > most_table_bytes)
+        reject(path, "is larger than the limit of 1 MiB");
+    std::ifstream file(path);
+    if (!file)
+        reject(path, "cannot be opened");
+    std::string contents(std::istreambuf_iterator<char>(file), {});
+    boost::erase_all(contents, "\uFEFF");
+    boost::replace_all(contents, "\u00A0", " ");
+    boost::replace_all(contents, "\r\n", "\n");
+    std::vector<std::string> lines;
+    boost::split(lines, contents, boost::is_any_of("\r\n"));
+
+    text_table best = split(lines, ';');
+    for (const char separator : { '\t', '|', ',', ' ' }) {
+        text_table table = split(lines, separator);
+        if (merit(table) > merit(best))
+            best = std::move(table);
+    }
+    return best;
+}
+
+} // namespace gr::clutter::io

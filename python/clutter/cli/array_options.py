@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The options that describe an antenna array."""
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import array_positions
+from ..results import Array
+
+
+def add_array(parser: argparse.ArgumentParser, required: bool) -> None:
+    parser.add_argument(
+        "--array",
+        required=required,
+        metavar="ARRAY",
+        help="ula:N:SPACING_M, uca:N:RADIUS_M, uca:N:RADIUS_M:cw or a CSV file of x, y, z",
+    )
+    parser.add_argument(
+        "--frequency",
+        type=float,
+        metavar="HZ",
+        help="the carrier frequency (default: the recording's)",
+    )
+
+
+def positions_for(settings: argparse.Namespace, path: Path, channels: int) -> Array:
+    """The positions that --array gives for a recording of so many channels."""
+    positions = array_positions(settings.array)
+    if len(positions) != channels:
+        raise ValueError(
+            f"--array has {len(positions)} elements, but {path} has {channels} channels"
+        )
+    return positions
+
+
+def default_sector(positions: Array) -> tuple[float, float]:
+    """The full circle, or for a line the half that lies around its broadside."""
+    offsets = positions[:, :2] - positions[:, :2].mean(axis=0)
+    _, lengths, axes = np.linalg.svd(offsets, full_matrices=False)
+    if lengths[-1] > 1e-3 * lengths[0]:
+        return -180, 180
+    along = np.degrees(np.arctan2(axes[0, 1], axes[0, 0]))
+    broadside = round(90 - (-along) % 180, 3)
+    return broadside - 90, broadside + 90
