@@ -9,6 +9,17 @@ PYBIND11_MODULE(_native, module)
     // The blocks' base classes are registered there.
     pybind11::module_::import("gnuradio.gr");
 
+    // A message may hold a file's name, which need not be UTF-8.
+    pybind11::register_local_exception_translator([](std::exception_ptr failure) {
+        try {
+            std::rethrow_exception(std::move(failure));
+        } catch (const std::invalid_argument& refusal) {
+            const auto fsdecode = pybind11::module_::import("os").attr("fsdecode");
+            PyErr_SetObject(PyExc_ValueError,
+                            fsdecode(pybind11::bytes(refusal.what())).ptr());
+        }
+    });
+
     module.attr("version") = CLUTTER_VERSION;
     module.attr("default_tolerance") = core::tyler_options().tolerance;
     python::bind_functions(module);
