@@ -46,6 +46,11 @@ column_names columns_for(const std::string& path, bool append)
     return columns;
 }
 
+bool ends_with_line_break(const std::string& path)
+{
+    return std::ifstream(path).seekg(-1, std::ios::end).get() == '\n';
+}
+
 //! Such text needs no quotes, and no spreadsheet takes it for a formula.
 bool is_plain_word(const json& value)
 {
@@ -122,8 +127,11 @@ public:
     {
         if (!d_file)
             io::reject(path, "cannot be written: ", std::strerror(errno));
-        if (csv && d_file.tellp() <= 0)
+        d_whole_bytes = d_file.tellp();
+        if (csv && d_whole_bytes <= 0)
             write_line(full_header);
+        else if (d_whole_bytes > 0 && !ends_with_line_break(path))
+            write_line("");
         message_port_register_in(keys().detections);
         set_msg_handler(keys().detections,
                         [this](const pmt::pmt_t& message) { log(message); });
@@ -167,9 +175,15 @@ private:
 
     bool write_line(const std::string& line)
     {
-        if (!(d_file << line << std::endl) && d_error.empty()) {
+        if (d_file << line << std::endl) {
+            d_whole_bytes = d_file.tellp();
+        } else if (d_error.empty()) {
             d_error = d_path + ": cannot be written: " + std::strerror(errno);
             d_logger->error("{}", d_error);
+            // Part of a line would pass for a detection with other numbers.
+            d_file.close();
+            std::error_code not_a_file;
+            std::filesystem::resize_file(d_path, d_whole_bytes, not_a_file);
         }
         return d_error.empty();
     }
@@ -179,6 +193,7 @@ private:
     const column_names d_columns;
     mutable std::mutex d_mutex;
     std::ofstream d_file;
+    std::streamoff d_whole_bytes = 0;
     std::uint64_t d_count = 0;
     std::string d_error;
 };
