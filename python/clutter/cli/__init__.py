@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The gr_clutter command. Each job is a module with add_arguments() and run()."""
 import argparse
+import os
 import sys
 from typing import NoReturn, Sequence
 
 from .. import __version__
 from . import demo, detect, doa, errors, gpr, info, polarimetric, radar, reconstruct
+from . import signals
 
 JOBS = {
     "demo": demo,
@@ -38,13 +40,23 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = make_parser().parse_args(arguments)
-    try:
-        options.run(options)
-    except KeyboardInterrupt:
-        print("gr_clutter: interrupted; no result was written", file=sys.stderr)
-        return 130
-    except errors.FAILURES as error:
-        errors.report(error)
-        return 1
+    with signals.handled():
+        options = make_parser().parse_args(arguments)
+        try:
+            try:
+                options.run(options)
+            finally:
+                flush_output()
+        except errors.FAILURES as error:
+            errors.report(error)
+            return 1
     return 0
+
+
+def flush_output() -> None:
+    try:
+        print(end="", flush=True)
+    except OSError as error:
+        # Python would try again as it exits, and print an exception.
+        sys.stdout = open(os.devnull, "w")
+        raise errors.JobFailure(f"standard output: {error.strerror}") from error

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs a job's flowgraph, and gathers what it found."""
 import sys
-import tempfile
 import threading
 import warnings
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from .. import Status, detection_logger
 from ..results import Array
+from . import errors, pictures, signals
 
 Table = dict[str, Array]
 
@@ -58,6 +59,7 @@ class Flowgraph(gr.top_block):
         gr.logging().set_default_level(gr.log_levels.off)
         super().__init__("gr_clutter")
         self.members: list[Any] = []
+        self.detection_log: Any = None
 
     def chain(self, *blocks: Any) -> None:
         """Connect the blocks, and keep them alive: a Python block hangs otherwise."""
@@ -73,6 +75,7 @@ class Flowgraph(gr.top_block):
         self.start()
         waiter.start()
         try:
+            pictures.load_library()  # This thread has nothing else to do meanwhile.
             with tqdm(
                 total=snapshots,
                 unit=" snapshots",
@@ -82,26 +85,41 @@ class Flowgraph(gr.top_block):
                 leave=False,
             ) as progress:
                 while waiter.is_alive():
+                    self.check_log()
                     progress.update(watched.nitems_read(0) - progress.n)
                     waiter.join(0.1)
         finally:
             self.stop()
             waiter.join()
+        self.check_log()
         for block in self.members:
             if hasattr(block, "error") and block.error():
                 raise RuntimeError(block.error())
+
+    def check_log(self) -> None:
+        if self.detection_log and self.detection_log.error():
+            raise errors.JobFailure(
+                f"{self.detection_log.error()}; no result was written."
+                " TMPDIR can name a folder with more room"
+            )
 
     def collect_detections(
         self, detector: Any, snapshots: int, columns: list[str]
     ) -> Table:
         """Run, and return those columns of the detections, and any rx_time."""
-        with tempfile.TemporaryDirectory(prefix="gr_clutter_") as folder:
-            log = Path(folder, "detections.csv")
-            logger = detection_logger(log)
-            self.members.append(logger)
-            self.msg_connect(detector, "detections", logger, "detections")
+        with ExitStack() as scratch:
+            try:
+                log = (
+                    scratch.enter_context(signals.scratch_folder("gr_clutter_"))
+                    / "log.csv"
+                )
+                self.detection_log = detection_logger(log)
+            except (OSError, ValueError) as error:
+                raise errors.JobFailure(errors.describe(error)) from error
+            self.msg_connect(detector, "detections", self.detection_log, "detections")
             self.run_to_end(detector, snapshots)
-            return read_log(log, columns)
+            table = read_log(log, columns)
+        return table
 
 
 def read_log(path: Path, columns: list[str]) -> Table:

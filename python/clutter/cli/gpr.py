@@ -10,10 +10,11 @@ import numpy as np
 from gnuradio import blocks, gr
 
 from .. import gpr_detector
-from . import errors, options, outputs, radargrams
+from . import many_files, options, outputs, radargrams
 from .flowgraph import Flowgraph
 from .radargrams import Radargram, TraceSink
 from .surveys import Survey
+from .text import path_text
 
 COLUMNS = ["trace", "sample", "position_m", "depth_m", "permittivity", "score"]
 #: The detector's keywords that are options too: how each is read, and what it means.
@@ -59,7 +60,8 @@ OVERRIDES: dict[str, dict[str, Any]] = {
 @dataclass(frozen=True)
 class Result:
     radargram: Radargram
-    summary: list[str]
+    findings: str
+    notes: list[str]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -79,6 +81,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="of a file with several (default: %(default)s)",
     )
     options.add_out(parser)
+    many_files.add_scheduler(parser)
     group = parser.add_argument_group("found from the data, or preset, unless given")
     for keyword, description in OVERRIDES.items():
         group.add_argument("--" + keyword.replace("_", "-"), **description)
@@ -86,14 +89,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(settings: argparse.Namespace) -> None:
     outputs.prepare_folder(settings.out)
-    results = []
-    for path in settings.files:
-        try:
-            results.append(search(path, settings))
-        except errors.FAILURES as error:
-            errors.report(error)
+    results = many_files.work_on_each(search, settings.files, settings)
     if results:
-        write(results, settings.out, name_files=len(settings.files) > 1)
+        write(results, settings.out, len(settings.files))
     if len(results) < len(settings.files):
         sys.exit(1)
 
@@ -122,42 +120,43 @@ def search(path: Path, settings: argparse.Namespace) -> Result:
         raise ValueError(f"{path}: {detector.obstacle()}")
 
     found, count = detector.calibration(), len(objects["score"])
-    name = as_text(path)
-    summary = [
-        f"{name}: {count} object{'' if count == 1 else 's'} in {survey.traces} traces."
+    findings = (
+        f"{count} object{'' if count == 1 else 's'} in {survey.traces} traces."
         f" Antenna {found['frequency_mhz']:.0f} MHz,"
         f" time zero {found['time_zero_ns']:.3g} ns,"
-        f" threshold {detector.threshold():g}.",
-        *(f"Note: {note.rstrip('.')}." for note in survey.notes),
-    ]
+        f" threshold {detector.threshold():g}."
+    )
+    notes = [f"Note: {note.rstrip('.')}." for note in survey.notes]
     if detector.bad_snapshots():
-        summary.append(
+        notes.append(
             f"Note: {detector.bad_snapshots()} traces were constant or not finite,"
             " and were left out."
         )
-    return Result(
-        Radargram(name, survey, shown.traces, shown.step, found["time_zero_ns"], objects),
-        summary,
+    radargram = Radargram(
+        survey, shown.traces, shown.step, found["time_zero_ns"], objects
     )
+    return Result(radargram, findings, notes)
 
 
-def as_text(path: Path) -> str:
-    """The same path, in a form that a spreadsheet cannot take for a formula."""
-    text = "".join(letter if letter.isprintable() else "?" for letter in str(path))
-    return f"./{text}" if text.lstrip().startswith(tuple("=+-@")) else text
-
-
-def write(results: list[Result], folder: Path, name_files: bool) -> None:
-    lines = [result.radargram for result in results]
+def write(results: list[tuple[Path, Result]], folder: Path, files: int) -> None:
+    lines = [result.radargram for _, result in results]
     table = {
         name: np.concatenate([line.objects[name] for line in lines]) for name in COLUMNS
     }
-    if name_files:
+    if files > 1:
+        names = [path_text(path) for path, _ in results]
         counts = [len(line.objects["score"]) for line in lines]
-        table = {"file": np.repeat([line.name for line in lines], counts), **table}
-    summary = [line for result in results for line in result.summary]
+        table = {"file": np.repeat(names, counts), **table}
+    summary = []
+    for path, result in results:
+        summary += [f"{path_text(path)}: {result.findings}", *result.notes]
+    title = "Buried objects, with their depths"
+    if len(results) < files:
+        left_out = f"{files - len(results)} of {files} files failed"
+        title += f" ({left_out})"
+        summary.append(f"Note: {left_out}, and the results leave them out.")
 
-    pictures = map(radargrams.draw, radargrams.pages(lines))
+    pictures = (radargrams.draw(title, page) for page in radargrams.pages(lines))
     outputs.write_results(
         folder, outputs.strongest_first(table, "score"), pictures, summary
     )

@@ -1,25 +1,35 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Writes a job's table and picture, so that a failure never leaves half a result."""
-import csv
+"""Writes a job's table and pictures, so that a failure never leaves half a result."""
+import fcntl
+import functools
+import itertools
+import os
 import tempfile
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterable
+from typing import TYPE_CHECKING, BinaryIO, Iterable, Iterator
 
 import numpy as np
 
 from ..results import Array
+from . import errors, signals, text
 from .flowgraph import Table
+from .pictures import save_png
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+TABLE = "detections.csv"
+ROWS_PER_WRITE = 1 << 16
 
 
 def prepare_folder(folder: Path) -> None:
     """Fail before the work, not after it, if the results cannot be written."""
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder}: --out must be a folder, but this is a file")
-    folder.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=folder).close()
+    with failure_named(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
 
 
 def strongest_first(table: Table, column: str) -> Table:
@@ -27,25 +37,91 @@ def strongest_first(table: Table, column: str) -> Table:
     return {name: values[order] for name, values in table.items()}
 
 
-def as_text(values: Array) -> Iterable[str]:
-    form = "{:.9g}" if values.dtype.kind == "f" else "{}"
-    return map(form.format, values.tolist())
-
-
 def write_results(
     folder: Path, table: Table, pictures: Iterable["Figure"], summary: list[str]
 ) -> None:
     """The pictures become overview.png, overview_2.png and so on."""
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".unfinished_") as staging:
+    with failure_named(folder), signals.scratch_folder(".unfinished_", folder) as staging:
         names = []
-        for number, picture in enumerate(pictures, start=1):
-            names.append("overview.png" if number == 1 else f"overview_{number}.png")
-            picture.savefig(Path(staging, names[-1]), dpi=110)
-        names.append("detections.csv")
-        with open(Path(staging, names[-1]), "w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(table)
-            writer.writerows(zip(*map(as_text, table.values())))
-        for name in names:
-            Path(staging, name).replace(folder / name)
-    print(*summary, f"Wrote {', '.join(names)} in {folder}.", sep="\n")
+        for picture, name in zip(pictures, picture_names()):
+            names.append(name)
+            with durable_file(staging / name) as file:
+                save_png(picture, file)
+        names.append(TABLE)
+        with durable_file(staging / TABLE) as file:
+            write_table(table, file)
+        with sole_writer(folder), signals.delivering():
+            replace_results(folder, staging, names)
+    for line in (*summary, f"Wrote {', '.join(names)} in {folder}."):
+        print(text.printable(line))
+
+
+def picture_names() -> Iterator[str]:
+    yield "overview.png"
+    yield from (f"overview_{number}.png" for number in itertools.count(2))
+
+
+def as_text(values: Array) -> Iterable[str]:
+    if values.dtype.kind in "UO":
+        return map(functools.cache(text.csv_cell), map(str, values.tolist()))
+    form = "{:.9g}" if values.dtype.kind == "f" else "{}"
+    return map(form.format, values.tolist())
+
+
+def write_table(table: Table, file: BinaryIO) -> None:
+    file.write((",".join(map(text.csv_cell, table)) + "\n").encode())
+    for first in range(0, max(map(len, table.values())), ROWS_PER_WRITE):
+        columns = (values[first : first + ROWS_PER_WRITE] for values in table.values())
+        rows = map(",".join, zip(*map(as_text, columns)))
+        file.write(("\n".join(rows) + "\n").encode())
+
+
+@contextmanager
+def failure_named(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise errors.JobFailure(
+            f"{folder}: {error.strerror or error}; no result was written"
+        ) from error
+
+
+@contextmanager
+def durable_file(path: Path) -> Iterator[BinaryIO]:
+    with path.open("wb") as file:
+        yield file
+        # Some file systems admit only now that they are full.
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Two jobs that end at the same moment must not shuffle their files together."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # NFS cannot lock a folder.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def replace_results(folder: Path, staging: Path, names: list[str]) -> None:
+    """All or nothing. The table leaves first and comes last, so it marks a whole set."""
+    pages = itertools.takewhile(lambda name: (folder / name).exists(), picture_names())
+    earlier = [
+        folder / name
+        for name in dict.fromkeys([TABLE, *names, *pages])
+        if os.path.lexists(folder / name)
+    ]
+    for path in earlier:
+        if path.is_dir():
+            raise ValueError(f"{path}: is a folder, where a result has to go")
+    moves = [(path, staging / f"earlier_{path.name}") for path in earlier]
+    moves += [(staging / name, folder / name) for name in names]
+    with ExitStack() as undo:
+        for origin, destination in moves:
+            origin.replace(destination)
+            undo.callback(destination.replace, origin)
+        undo.pop_all()

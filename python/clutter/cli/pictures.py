@@ -1,11 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The parts that the jobs' pictures are made of."""
+import importlib
+import textwrap
+import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
 from ..results import Array
+from .text import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,14 +42,35 @@ class Scale:
             axis.get_major_locator().set_params(integer=True, min_n_ticks=1)
 
 
+def load_library() -> None:
+    """Matplotlib takes longer to import than a short job takes to run."""
+    for name in ("matplotlib.figure", "matplotlib.backends.backend_agg"):
+        importlib.import_module(name)
+
+
+def literally(words: str, width: int = 100) -> dict[str, Any]:
+    """The properties of a Text that shows users' words as they are, and whole."""
+    lines = textwrap.fill(printable(words), width)
+    return {"text": lines, "parse_math": False, "usetex": False}
+
+
 def new_figure(title: str, height: float = 6) -> "Figure":
-    # Matplotlib takes longer to import than a short job takes to run.
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(11, height), layout="constrained")
-    printable = "".join(letter if letter.isprintable() else "?" for letter in title)
-    figure.suptitle(printable, parse_math=False, usetex=False, fontweight="bold")
+    figure = Figure(figsize=(11, height), dpi=110, layout="constrained")
+    figure.suptitle("", fontweight="bold").set(**literally(title))
     return figure
+
+
+def save_png(figure: "Figure", file: BinaryIO) -> None:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing|.* does not support .* natively"
+        )
+        # savefig() would draw everything twice, and spend as long again on compression.
+        FigureCanvasAgg(figure).print_png(file, pil_kwargs={"compress_level": 1})
 
 
 def draw_map(

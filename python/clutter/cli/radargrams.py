@@ -39,7 +39,6 @@ class TraceSink(gr.sync_block):
 
 @dataclass(frozen=True)
 class Radargram:
-    name: str
     survey: Survey
     #: One trace in every `step`.
     traces: Array
@@ -54,10 +53,8 @@ def pages(lines: list[Radargram]) -> list[list[Radargram]]:
     return [lines[start : start + LINES_PER_PAGE] for start in starts]
 
 
-def draw(lines: list[Radargram]) -> "Figure":
-    figure = pictures.new_figure(
-        "Buried objects, with their depths", height=2.5 + 3 * len(lines)
-    )
+def draw(title: str, lines: list[Radargram]) -> "Figure":
+    figure = pictures.new_figure(title, height=2.5 + 3 * len(lines))
     for axes, line in zip(figure.subplots(len(lines), squeeze=False)[:, 0], lines):
         draw_line(axes, line)
     return figure
@@ -118,9 +115,5 @@ def draw_line(axes: Any, line: Radargram) -> None:
     across.apply(axes.xaxis)
     down.apply(axes.yaxis)
     axes.invert_yaxis()
-    axes.set_title(
-        f"{line.survey.path.name}: {len(times)} found".encode(errors="replace").decode(),
-        loc="left",
-        parse_math=False,
-        usetex=False,
-    )
+    title = f"{line.survey.path.name}: {len(times)} found"
+    axes.set_title("", loc="left").set(**pictures.literally(title))

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs the built command as a process of its own."""
+import resource
+import subprocess
+import time
+from pathlib import Path
+
+from gnuradio import clutter
+
+BUILD = Path(clutter.__file__).parents[3]
+COMMAND = BUILD / "bin/gr_clutter"
+
+
+def start(*arguments, limits=None, **keywords):
+    """`limits` is from a resource, such as RLIMIT_FSIZE, to its cap."""
+
+    def apply_limits():
+        for kind, cap in (limits or {}).items():
+            resource.setrlimit(kind, (cap, cap))
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(
+        [COMMAND, *map(str, arguments)],
+        text=True,
+        preexec_fn=apply_limits,
+        **pipes | keywords,
+    )
+
+
+def finish(process):
+    """The exit code, the output, and the lines of errors without any progress bar."""
+    try:
+        output, errors = process.communicate(timeout=200)
+    finally:
+        process.kill()
+    lines = [line for line in errors.splitlines() if line.strip()]
+    return process.returncode, output, [line for line in lines if "%|" not in line[:5]]
+
+
+def wait_until(condition, process):
+    while not condition():
+        assert process.poll() is None, finish(process)
+        time.sleep(0.005)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
