@@ -93,7 +93,7 @@ def random_line(seed: int, layout: str = "scattered", **scene: Any) -> Line:
     traces_per_wavelength = log_uniform(5, 24)
     dt_ns = periods / gigahertz / samples
     dx_m = LIGHT_M_PER_NS / gigahertz / np.sqrt(permittivity) / traces_per_wavelength
-    drawn = {
+    drawn: dict[str, Any] = {
         "traces": int(np.clip(random.uniform(25, 45) * traces_per_wavelength, 200, 700)),
         "object_db": random.uniform(20 if layout == "mesh" else 12, 30),
         "ringing": bool(random.random() < 0.3),
