@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(
     gr-clutter
     VERSION 0.1.0
@@ -19,6 +19,14 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra)
 
 option(CLUTTER_BUILD_TESTS "Build the C++ tests, which need CppUnit" OFF)
+option(CLUTTER_WITH_SEGYIO "Read SEG-Y surveys, which needs segyio's C library" ON)
+set(CLUTTER_SANITIZERS "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(CLUTTER_SANITIZERS)
+    add_compile_options(-fsanitize=${CLUTTER_SANITIZERS} -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer -O1 -g1)
+    add_link_options(-fsanitize=${CLUTTER_SANITIZERS})
+endif()
 
 # GNU Radio goes first: it names the Python that the bindings must be built for.
 find_package(Gnuradio 3.10 REQUIRED)
@@ -27,9 +35,11 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(hwy 1.0 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 find_package(Threads REQUIRED)
-# Debian's CMake package of segyio does not say where its library is.
-find_library(SEGYIO_LIBRARY segyio REQUIRED)
-find_path(SEGYIO_INCLUDE_DIR segyio/segy.h REQUIRED)
+if(CLUTTER_WITH_SEGYIO)
+    # Debian's CMake package of segyio does not say where its library is.
+    find_library(SEGYIO_LIBRARY segyio REQUIRED)
+    find_path(SEGYIO_INCLUDE_DIR segyio/segy.h REQUIRED)
+endif()
 include(GNUInstallDirs)
 
 enable_testing()
@@ -43,3 +53,5 @@ install(DIRECTORY examples/ DESTINATION ${CMAKE_INSTALL_DATADIR}/gnuradio/exampl
         PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs/ TYPE DOC)
 install(FILES README.md LICENSE TYPE DOC)
+include(cmake/export.cmake)
+include(cmake/debian_package.cmake)

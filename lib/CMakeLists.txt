@@ -1,5 +1,9 @@
 # The algorithms and file readers. They are objects first, so that tests reach their insides.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS simd/*.cc core/*.cc io/*.cc)
+if(NOT CLUTTER_WITH_SEGYIO)
+    list(FILTER core_sources EXCLUDE REGEX "/survey_segy\\.cc$")
+    set_source_files_properties(io/survey.cc PROPERTIES COMPILE_DEFINITIONS CLUTTER_WITHOUT_SEGYIO)
+endif()
 add_library(clutter-core-objects OBJECT ${core_sources})
 add_library(gnuradio-clutter-core SHARED $<TARGET_OBJECTS:clutter-core-objects>)
 foreach(target clutter-core-objects gnuradio-clutter-core)
@@ -11,6 +15,8 @@ foreach(target clutter-core-objects gnuradio-clutter-core)
     # that crosses the library's boundary would be freed in the wrong way.
     target_compile_definitions(${target} PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
 endforeach()
+target_compile_features(gnuradio-clutter-core INTERFACE cxx_std_17)
+target_link_libraries(gnuradio-clutter-core INTERFACE Threads::Threads)
 target_include_directories(clutter-core-objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(clutter-core-objects SYSTEM PRIVATE ${SEGYIO_INCLUDE_DIR})
 target_link_libraries(clutter-core-objects PRIVATE Boost::headers nlohmann_json::nlohmann_json)
@@ -36,7 +42,8 @@ set_target_properties(
     PROPERTIES VERSION ${PROJECT_VERSION}
                SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
                INSTALL_RPATH $ORIGIN)
-install(TARGETS gnuradio-clutter-core gnuradio-clutter)
+install(TARGETS gnuradio-clutter-core EXPORT core)
+install(TARGETS gnuradio-clutter EXPORT blocks)
 
 if(CLUTTER_BUILD_TESTS)
     add_subdirectory(qa)

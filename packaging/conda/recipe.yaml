@@ -1,0 +1,57 @@
+# rattler-build build --recipe packaging/conda --channel conda-forge
+package:
+  name: gnuradio-clutter
+  version: "0.1.0"
+
+source:
+  path: ../..
+
+build:
+  number: 0
+  skip: win
+  script:
+    # conda-forge has segyio for Python only, without its C library.
+    - >-
+      cmake -S . -B conda_build -G Ninja ${CMAKE_ARGS}
+      -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib
+      -DPYTHON_EXECUTABLE="$PYTHON" -DGR_PYTHON_DIR="$SP_DIR" -DCLUTTER_WITH_SEGYIO=OFF
+    - cmake --build conda_build --parallel "$CPU_COUNT"
+    - cmake --install conda_build
+
+requirements:
+  build:
+    - ${{ compiler('c') }}
+    - ${{ compiler('cxx') }}
+    - ${{ stdlib('c') }}
+    - cmake
+    - ninja
+    - pkg-config
+  host:
+    - eigen 3.4.*
+    - gmp
+    - gnuradio-core 3.10.12.*
+    - libboost-devel
+    - libhwy
+    - nlohmann_json
+    - numpy
+    - pybind11
+    # Picks the pybind11 that knows GNU Radio's block classes.
+    - pybind11-abi
+    - python
+    - spdlog
+    - fmt
+  run:
+    - matplotlib-base >=3.6
+    - numpy
+    - python
+    - tqdm
+
+tests:
+  - script:
+      - gr_clutter demo
+      - test -s gr_clutter_out/detections.csv
+
+about:
+  summary: GNU Radio blocks that find weak signals in clutter and interference
+  license: GPL-3.0-or-later
+  license_file: LICENSE
