@@ -4,6 +4,7 @@
 
 #include "blocks/snapshot_block.h"
 #include "blocks/training_window.h"
+#include "blocks/tuned_steering.h"
 
 #include <iomanip>
 
@@ -23,27 +24,28 @@ class detector_block final : public snapshot_block<anmf_detector<Sample>, Sample
     using outcome = typename training_window<wide>::outcome;
 
 public:
-    detector_block(const vector_bank<Sample>& steering,
+    detector_block(const steering_for<Sample>& steering,
                    index length,
                    const core::anmf_options& options,
                    const training_options& training,
                    const input_options& input)
         : base("anmf_detector",
-               steering.rows(),
+               steering.vectors.rows(),
                input,
                gr::io_signature::make(
-                   1, 2, static_cast<int>(steering.cols() * sizeof(float))),
+                   1, 2, static_cast<int>(steering.vectors.cols() * sizeof(float))),
                training.mode == training_mode::stream),
           d_steering(steering),
           d_length(length),
           d_options(options),
           d_mode(training.mode),
-          d_calibrates(training.calibrate),
-          d_detector(steering, length, options),
+          d_calibrates(training.calibrate && options.integration == 1),
+          d_detector(steering.vectors, length, options),
           d_statistics(
-              steering.cols(),
-              std::max<index>(8, batch_values / (steering.rows() + steering.cols()))),
-          d_window(steering.rows(), length, training, d_statistics.cols())
+              steering.vectors.cols(),
+              std::max<index>(
+                  8, batch_values / (steering.vectors.rows() + steering.vectors.cols()))),
+          d_window(steering.vectors.rows(), length, training, d_statistics.cols())
     {
         this->message_port_register_out(keys().detections);
     }
@@ -60,25 +62,30 @@ public:
         const auto guard = this->lock();
         core::anmf_options options = d_options;
         options.shrinkage = shrinkage;
-        replace_detector(d_steering, options);
+        replace_detector(d_steering.bank(), options);
     }
 
-    void set_steering(const vector_bank<Sample>& steering) override
+    void set_steering(const steering_for<Sample>& steering) override
     {
         const auto guard = this->lock();
-        core::require_same_shape<wide>("steering", steering, d_steering);
-        replace_detector(steering, d_options);
+        d_steering.replace(steering, this->frequency(),
+                           [&](const auto& bank) { replace_detector(bank, d_options); });
     }
 
 private:
-    void replace_detector(const vector_bank<Sample>& steering,
+    void replace_detector(const steering_for<Sample>& steering,
                           const core::anmf_options& options)
     {
-        d_detector = { steering, d_length, options };
-        d_steering = steering;
+        d_detector = { steering.vectors, d_length, options };
         d_options = options;
         if (d_is_trained)
             train();
+    }
+
+    void retuned() override
+    {
+        if (d_steering.retune(this->frequency()))
+            replace_detector(d_steering.bank(), d_options);
     }
 
     core::matrix_out<wide> space() override
@@ -218,6 +225,7 @@ private:
     void restart(stream_break cause) override
     {
         d_window.cells().clear();
+        d_detector.restart_integration();
         if (cause == stream_break::new_scene)
             d_detector.forget_calibration();
         // Warming up is no fault, unless the stream never gives it time to end.
@@ -234,7 +242,7 @@ private:
         forget(core::status::ok);
     }
 
-    vector_bank<Sample> d_steering;
+    tuned_steering<wide> d_steering;
     const index d_length;
     core::anmf_options d_options;
     const training_mode d_mode;
@@ -268,20 +276,25 @@ training_mode training_mode_named(const std::string& name)
 }
 
 template <class Sample>
-auto anmf_detector<Sample>::make(const vector_bank<Sample>& steering,
+auto anmf_detector<Sample>::make(const steering_for<Sample>& steering,
                                  core::index num_training,
                                  const core::anmf_options& options,
                                  const training_options& training,
                                  const input_options& input) -> sptr
 {
-    core::require_vectors<core::wide<Sample>>("steering", steering);
-    const index most = core::limits::window_values / steering.rows();
+    core::require_vectors<core::wide<Sample>>("steering", steering.vectors);
+    const index most = core::limits::window_values / steering.vectors.rows();
     core::require_between("num_training", num_training, 1, most);
     core::require_between("guard", training.guard, 0, most - num_training);
     core::require_between("refit_interval", training.refit_interval, 0, most);
     core::require_between("training_lead", training.lead, 0, most);
+    core::require_between("integration", options.integration, 1, most - num_training);
+    training_options guarded = training;
+    if (training.mode == training_mode::sliding ||
+        training.mode == training_mode::both_sides)
+        guarded.guard = std::max(training.guard, options.integration - 1);
     return gnuradio::make_block_sptr<detector_block<Sample>>(steering, num_training,
-                                                             options, training, input);
+                                                             options, guarded, input);
 }
 
 template class anmf_detector<gr_complex>;

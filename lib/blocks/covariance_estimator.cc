@@ -18,20 +18,26 @@ public:
     covariance_block(core::covariance_estimator<wide> estimator,
                      index dim,
                      index length,
+                     index overlap,
                      const core::covariance_options& options,
                      const vector_bank<Sample>& steering,
                      const input_options& input)
-        : base(
-              "covariance_estimator",
-              dim,
-              input,
-              gr::io_signature::make(1, 1, static_cast<int>(dim * dim * sizeof(Sample)))),
+        : base("covariance_estimator",
+               dim,
+               input,
+               gr::io_signature::make(
+                   1,
+                   1,
+                   static_cast<int>(options.dim_out(dim) * options.dim_out(dim) *
+                                    sizeof(Sample)))),
+          d_dim(dim),
           d_length(length),
+          d_overlap(overlap),
           d_options(options),
           d_steering(steering),
           d_estimator(std::move(estimator)),
           d_window(dim, length),
-          d_matrix(dim, dim)
+          d_matrix(options.dim_out(dim), options.dim_out(dim))
     {
         this->message_port_register_out(keys().covariance);
     }
@@ -41,24 +47,28 @@ public:
         const auto guard = this->lock();
         core::covariance_options options = d_options;
         options.shrinkage = shrinkage;
-        d_estimator = { d_matrix.rows(), d_length, options, d_steering };
+        d_estimator = { d_dim, d_length, options, d_steering };
         d_options = options;
     }
 
     double shrinkage() const override { return d_shrinkage; }
 
 private:
-    core::matrix_out<wide> space() override { return d_window.space(d_length); }
+    core::matrix_out<wide> space() override
+    {
+        return d_window.space(d_length - d_window.size());
+    }
     void filled(index count) override { d_window.grow(count); }
 
     index process(bool draining) override
     {
-        if (d_window.size() < (draining ? 1 : d_length))
+        if (draining ? d_window.end() == d_used : d_window.size() < d_length)
             return 0;
         const core::fit_summary summary = d_estimator.estimate(d_window.all(), d_matrix);
         d_shrinkage = summary.shrinkage;
         if ((summary.status & core::status::dropped_snapshots) != 0)
-            this->count_bad_snapshots(core::count_unusable<wide>(d_window.all()));
+            this->count_bad_snapshots(
+                core::count_unusable<wide>(d_window.range(d_used, d_window.end())));
 
         const index position = this->output_position();
         const stream_place place = this->place_of(d_window.begin());
@@ -66,10 +76,25 @@ private:
         this->tag_output(position, keys().index, pmt::from_uint64(place.index));
         if (place.time)
             this->tag_output(position, keys().rx_time, to_pmt(*place.time));
+        tag_worth(position);
         if (this->has_listener(keys().covariance))
             this->message_port_pub(keys().covariance, to_pdu(summary, place));
-        d_window.clear();
+        d_used = d_window.end();
+        d_window.drop_before(d_used - d_overlap);
         return 1;
+    }
+
+    void restart(stream_break /*cause*/) override { d_window.clear(); }
+
+    // Tags are slow, so only a change that matters gets one.
+    void tag_worth(index position)
+    {
+        const double worth = d_estimator.effective_snapshots();
+        if (worth < d_tagged_worth / 1.25 || worth > d_tagged_worth * 1.5) {
+            d_tagged_worth = worth;
+            this->tag_output(position, keys().effective_snapshots,
+                             pmt::from_double(worth));
+        }
     }
 
     pmt::pmt_t to_pdu(const core::fit_summary& summary, const stream_place& place) const
@@ -94,18 +119,22 @@ private:
     {
         for (gr::tag_t tag : tags) {
             if (tag.key == keys().rx_rate)
-                tag.value =
-                    pmt::from_double(to_number(tag.value).value_or(0) / double(d_length));
+                tag.value = pmt::from_double(to_number(tag.value).value_or(0) /
+                                             double(d_length - d_overlap));
             if (tag.key != keys().rx_time && tag.key != keys().index)
                 this->forward(tag, this->output_position());
         }
     }
 
+    const index d_dim;
     const index d_length;
+    const index d_overlap;
     core::covariance_options d_options;
     const vector_bank<Sample> d_steering;
     core::covariance_estimator<wide> d_estimator;
     snapshot_history<wide> d_window;
+    index d_used = 0; //!< The first snapshot that has been in no window.
+    double d_tagged_worth = 0;
     core::matrix<wide> d_matrix;
     std::atomic<double> d_shrinkage{ 1 };
 };
@@ -117,15 +146,17 @@ auto covariance_estimator<Sample>::make(core::index dim,
                                         core::index num_snapshots,
                                         const core::covariance_options& options,
                                         const vector_bank<Sample>& steering,
-                                        const input_options& input) -> sptr
+                                        const input_options& input,
+                                        core::index overlap) -> sptr
 {
     // GNU Radio rounds a buffer up to whole pages, which can take 1024 of these matrices.
     core::require_between("dim", dim, 1, 1024);
     core::require_window("num_snapshots", num_snapshots, dim);
+    core::require_between("overlap", overlap, 0, num_snapshots - 1);
     core::covariance_estimator<core::wide<Sample>> estimator(dim, num_snapshots, options,
                                                              steering);
     return gnuradio::make_block_sptr<covariance_block<Sample>>(
-        std::move(estimator), dim, num_snapshots, options, steering, input);
+        std::move(estimator), dim, num_snapshots, overlap, options, steering, input);
 }
 
 template class covariance_estimator<gr_complex>;

@@ -22,6 +22,8 @@ struct names {
     pmt::pmt_t compression_background = pmt::mp("compression_background");
     pmt::pmt_t compression_snapshots = pmt::mp("compression_snapshots");
     pmt::pmt_t compression_loss_db = pmt::mp("compression_loss_db");
+    pmt::pmt_t calibration = pmt::mp("calibration");
+    pmt::pmt_t effective_snapshots = pmt::mp("effective_snapshots");
     pmt::pmt_t detections = pmt::mp("detections");
     pmt::pmt_t index = pmt::mp("index");
     pmt::pmt_t id = pmt::mp("id");

@@ -109,6 +109,12 @@ protected:
     write(gr_vector_void_star& outputs, index offset, index first, index count) = 0;
     //! Follows the draining that a break has caused.
     virtual void restart(stream_break /*cause*/) {}
+    //! Whether the draining is the last.
+    bool has_ended() const { return d_ending; }
+    //! Follows the restart at which frequency() has changed.
+    virtual void retuned() {}
+    //! The stream's latest `rx_freq`.
+    std::optional<double> frequency() const { return d_clock.frequency(); }
 
     //! Room for the side input that is needed before more of the main one; often none.
     virtual core::matrix_out<wide> side_space() { return space().leftCols(0); }
@@ -336,7 +342,10 @@ private:
             interrupt(cause);
             return false;
         }
+        const std::optional<double> frequency_before = frequency();
         d_clock.follow(d_tags_here, d_position);
+        if (frequency() != frequency_before)
+            retuned();
         follow(d_tags_here);
         now.next_tag += d_tags_here.size();
         return true;

@@ -79,11 +79,12 @@ struct snapshot_ports {
     }
 
     void write(const Eigen::Ref<const core::matrix<Sample>>& snapshots,
-               gr_vector_void_star& outputs) const
+               gr_vector_void_star& outputs,
+               index offset = 0) const
     {
         const index length = streams ? 1 : dim;
         for (int port = 0; port < count(); ++port)
-            items<Sample>(outputs[port], length, 0, snapshots.cols()) =
+            items<Sample>(outputs[port], length, offset, snapshots.cols()) =
                 snapshots.middleRows(port, length);
     }
 };

@@ -18,12 +18,15 @@ struct radio_tags {
                 frequency = to_number(tag.value);
             else if (tag.key == keys().rx_rate && to_number(tag.value) > 0.0)
                 rate = to_number(tag.value);
+            else if (tag.key == keys().calibration)
+                recalibrated = true;
         }
     }
 
     std::optional<core::timestamp> time;
     std::optional<double> rate;
     std::optional<double> frequency;
+    bool recalibrated = false;
 };
 
 } // namespace
@@ -38,7 +41,7 @@ stream_break stream_clock::judge(const std::vector<gr::tag_t>& tags,
                                  std::int64_t position) const
 {
     const radio_tags seen(tags);
-    if ((seen.frequency && seen.frequency != d_frequency) ||
+    if (seen.recalibrated || (seen.frequency && seen.frequency != d_frequency) ||
         (seen.rate && d_rate && seen.rate != d_rate))
         return stream_break::new_scene;
     if (seen.time && d_time) {

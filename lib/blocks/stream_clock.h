@@ -14,7 +14,7 @@ enum class stream_break {
     none,
     window_end, //!< Only the window ends.
     gap,        //!< Samples are missing, but the scene is the same.
-    new_scene,  //!< A retune, or a request to start again.
+    new_scene,  //!< A retune, a new calibration, or a request to start again.
 };
 
 //! Follows a radio's `rx_time`, `rx_rate` and `rx_freq` tags.
@@ -31,6 +31,7 @@ public:
     void lose_time() { d_time.reset(); }
 
     std::optional<core::timestamp> time_at(std::int64_t position) const;
+    std::optional<double> frequency() const { return d_frequency; }
 
 private:
     std::optional<double> rate() const

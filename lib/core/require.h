@@ -72,4 +72,14 @@ void require_vectors(const std::string& name, matrix_in<T> vectors)
     }
 }
 
+template <class T>
+void require_one_vector(const std::string& name, matrix_in<T> vectors, index dim)
+{
+    require(vectors.cols() == 1, ("the number of vectors in " + name).c_str(),
+            vectors.cols(), 1);
+    require_vectors<T>(name, vectors);
+    require(vectors.rows() == dim, ("the length of " + name).c_str(), vectors.rows(),
+            "that of a snapshot, ", dim);
+}
+
 } // namespace gr::clutter::core

@@ -13,9 +13,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
+from ._native import array_scene_source, beamformer_c, calibrator_c, direction_spectrum_c
 from .results import Array
 
-__all__ = ["AmbiguityWarning", "Steering", "array_positions", "array_steering"]
+__all__ = [
+    "AmbiguityWarning",
+    "Steering",
+    "array_positions",
+    "array_scene_source",
+    "array_steering",
+    "beamformer_c",
+    "calibrator_c",
+    "direction_spectrum_c",
+]
 
 ArrayDescription = str | os.PathLike[str] | ArrayLike
 
@@ -36,6 +46,12 @@ class Steering(np.ndarray[Any, np.dtype[np.complex128]]):
     def angles(self) -> Array | None:
         """(M, 2): each row's azimuth and elevation."""
         return None if self.geometry is None else np.asarray(self.geometry.directions)
+
+
+def steering_of(geometry: Any) -> Steering:
+    steering: Steering = geometry.plane_waves().view(Steering)
+    steering.geometry = geometry
+    return steering
 
 
 def array_positions(array: ArrayDescription) -> Array:
@@ -84,8 +100,7 @@ def array_steering(
         heading_deg if compass else None,
         follow_rx_freq,
     )
-    steering: Steering = geometry.plane_waves().view(Steering)
-    steering.geometry = geometry
+    steering = steering_of(geometry)
     if alike := geometry.ambiguity():
         warnings.warn(
             f"the array cannot tell azimuth {alike[0]:.0f} from {alike[1]:.0f} degrees:"

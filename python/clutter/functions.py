@@ -21,6 +21,8 @@ def estimate_covariance(
     steering: ArrayLike | None = None,
     tolerance: float = DEFAULT_TOLERANCE,
     threads: int | None = None,
+    forward_backward: bool = False,
+    subarray: int = 0,
 ) -> Covariance:
     """Estimate E[x x^H], robustly by default, for any number of snapshots.
 
@@ -33,9 +35,20 @@ def estimate_covariance(
         steering: (N,), the vector that "max_pd" fits the estimate to.
         tolerance: the relative residual at which a fit stops.
         threads: for a batch; by default as many as pay. Results do not depend on it.
+        forward_backward: whether to average the estimate R with conj(R[::-1, ::-1]). The
+            array must be symmetric about its centre, as a uniform line is.
+        subarray: if above 0, the estimate is averaged over all runs of so many
+            neighbouring elements of a uniform line, and has that size.
     """
     fields = _native.estimate_covariance(
-        snapshots, shrinkage, estimator, steering, tolerance, threads
+        snapshots,
+        shrinkage,
+        estimator,
+        steering,
+        tolerance,
+        threads,
+        forward_backward,
+        subarray,
     )
     if np.ndim(snapshots) == 3:
         return Covariance(*fields)
@@ -52,6 +65,7 @@ def anmf(
     pfa: float = 1e-3,
     shrinkage: str | float = "auto",
     tolerance: float = DEFAULT_TOLERANCE,
+    integration: int = 1,
 ) -> Detections:
     """Test cells for targets with the adaptive normalised matched filter.
 
@@ -61,9 +75,11 @@ def anmf(
         training: (K, N), snapshots without targets, in the order of their arrival.
         pfa: the probability of a false alarm for one cell against one steering vector.
         shrinkage, tolerance: as in estimate_covariance.
+        integration: each statistic joins so many cells, ending with its own, as 1 minus
+            the geometric mean of 1 minus theirs.
     """
     statistic, threshold, status, used, rank = _native.anmf(
-        cells, steering, training, pfa, shrinkage, tolerance
+        cells, steering, training, pfa, shrinkage, tolerance, integration
     )
     return Detections(
         statistic, threshold, statistic > threshold, Status(status), used, rank

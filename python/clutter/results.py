@@ -29,6 +29,8 @@ class Status(enum.IntFlag):
     UNCALIBRATED = 64
     #: Cells under test were zero or not finite, and got an output of 0.
     BAD_CELLS = 128
+    #: A receiver's calibration failed, or was made at another frequency.
+    STALE_CALIBRATION = 256
 
 
 @dataclass(frozen=True)

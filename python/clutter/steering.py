@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
+from .arrays import steering_of
 from .results import Array
 
 
@@ -26,4 +27,5 @@ def line_array(elements: int, azimuth_deg: ArrayLike, spacing: float = 0.5) -> A
 
     The spacing is in wavelengths.
     """
-    return tones(elements, spacing * np.sin(np.radians(azimuth_deg)))
+    positions = _native.line_positions(elements, spacing)
+    return steering_of(_native.array_view(positions, azimuth_deg, 0, None, None, False))

@@ -19,7 +19,8 @@ CLUTTER_API training_mode training_mode_named(const std::string& name);
 
 struct training_options {
     training_mode mode = training_mode::sliding;
-    //! Snapshots that are left out next to the cell, on each side.
+    //! Snapshots that are left out next to the cell, on each side. Cells that are
+    //! integrated together never train each other, whatever this is.
     core::index guard = 0;
     //! Cells that share one fit. 0 means 1, or an eighth of a window of over 64
     //! snapshots.
@@ -44,7 +45,7 @@ class CLUTTER_API anmf_detector : public snapshot_processor
 public:
     using sptr = std::shared_ptr<anmf_detector>;
 
-    static sptr make(const vector_bank<Sample>& steering,
+    static sptr make(const steering_for<Sample>& steering,
                      core::index num_training,
                      const core::anmf_options& options = {},
                      const training_options& training = {},
@@ -53,7 +54,7 @@ public:
     virtual void set_pfa(double pfa) = 0;
     virtual void set_shrinkage(const core::shrinkage_setting& shrinkage) = 0;
     //! The number and length of the vectors cannot change.
-    virtual void set_steering(const vector_bank<Sample>& steering) = 0;
+    virtual void set_steering(const steering_for<Sample>& steering) = 0;
 
 protected:
     using snapshot_processor::snapshot_processor;

@@ -19,11 +19,13 @@ public:
     using sptr = std::shared_ptr<covariance_estimator>;
 
     //! \param steering One vector, for the shrinkage rule max_pd only.
+    //! \param overlap  Snapshots that each window shares with the one before it.
     static sptr make(core::index dim,
                      core::index num_snapshots,
                      const core::covariance_options& options = {},
                      const vector_bank<Sample>& steering = {},
-                     const input_options& input = {});
+                     const input_options& input = {},
+                     core::index overlap = 0);
 
     virtual void set_shrinkage(const core::shrinkage_setting& shrinkage) = 0;
     //! The value that the latest window used.

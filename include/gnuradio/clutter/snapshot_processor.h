@@ -2,8 +2,8 @@
 #pragma once
 
 #include <gnuradio/block.h>
+#include <gnuradio/clutter/core/geometry.h>
 #include <gnuradio/clutter/core/status.h>
-#include <gnuradio/clutter/core/types.h>
 
 #include <cstdint>
 #include <string>
@@ -13,6 +13,10 @@ namespace gr::clutter {
 //! Steering vectors or atoms as columns, for a block on samples of type Sample.
 template <class Sample>
 using vector_bank = core::matrix<core::wide<Sample>>;
+
+//! The same with their array, so that they can follow a retune. A matrix converts to it.
+template <class Sample>
+using steering_for = core::steering_bank<core::wide<Sample>>;
 
 //! How snapshots reach a block.
 struct input_options {

@@ -3,6 +3,7 @@
 #include <gnuradio/clutter/core/anmf.h>
 
 #include "core/anmf/anmf_law.h"
+#include "core/anmf/integrator.h"
 #include "core/anmf/tail_calibration.h"
 #include "core/require.h"
 #include "core/tyler/tyler_estimator.h"
@@ -45,6 +46,7 @@ struct anmf<T>::workspace {
     Eigen::ArrayXd thresholds;
     std::optional<tail_calibration> calibration;
     Eigen::ArrayXd scores;
+    std::optional<integrator> integration;
 
     planar_matrix cells;
     planar_matrix distances;
@@ -72,10 +74,13 @@ anmf<T>::anmf(matrix_in<T> steering,
                    steering.rows());
     options.check(steering.rows(), training_snapshots);
     require_pfa(options.pfa);
+    require_window("integration", options.integration, steering.cols());
 
     workspace& work = *d_workspace;
     work.options = options;
     work.thresholds.setOnes(steering.cols());
+    if (options.integration > 1)
+        work.integration.emplace(steering.cols(), options.integration);
     const bool one_each = options.shrinkage.kind() == shrinkage_setting::rule::max_pd;
     const index size = one_each ? 1 : steering.cols();
     for (index first = 0; first < steering.cols(); first += size) {
@@ -120,7 +125,8 @@ fit_summary anmf<T>::workspace::fit(matrix_in<T> training, bool with_law)
         resized(group.reciprocal_gains, gains.size()) =
             (gains > 0).select(gains.inverse(), 0);
         if (with_law)
-            group.law.fit(estimator.solver(), estimator.correlation(), group.bank);
+            group.law.fit(estimator.solver(), estimator.correlation(), group.bank,
+                          options.integration);
     }
     return total;
 }
@@ -150,6 +156,14 @@ void anmf<T>::forget()
 {
     d_workspace->trained = d_workspace->has_law = false;
     d_workspace->thresholds.setOnes();
+    restart_integration();
+}
+
+template <class T>
+void anmf<T>::restart_integration()
+{
+    if (d_workspace->integration)
+        d_workspace->integration->restart();
 }
 
 template <class T>
@@ -221,6 +235,8 @@ status_flags anmf<T>::test(matrix_in<T> cells,
                                          statistics.middleCols(first, count),
                                          energies.middleCols(first, count));
     }
+    if (d_workspace->integration)
+        d_workspace->integration->apply(statistics);
     return flags;
 }
 
@@ -246,7 +262,7 @@ void anmf<T>::observe(matrix_in<double> statistics)
 {
     workspace& work = *d_workspace;
     // Without noise there are no false alarms to learn from.
-    if (!work.has_law || work.estimator.data().is_noise_free())
+    if (!work.has_law || work.integration || work.estimator.data().is_noise_free())
         return;
     if (!work.calibration) {
         work.calibration.emplace(statistics.rows());

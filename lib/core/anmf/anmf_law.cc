@@ -3,6 +3,7 @@
 #include "core/anmf/anmf_law.h"
 
 #include "core/anmf/tail_calibration.h"
+#include "core/special_functions.h"
 
 #include <boost/math/distributions/students_t.hpp>
 
@@ -12,7 +13,8 @@ namespace gr::clutter::core {
 // ln(optimism) vanish there; their constants come from a fit to simulations.
 void anmf_law::fit(tyler_solver& solved,
                    time_correlation& correlation,
-                   const scatter_inverse::filter_bank& bank)
+                   const scatter_inverse::filter_bank& bank,
+                   index integration)
 {
     const training_set& data = solved.data();
     d_parts = data.parts();
@@ -48,6 +50,17 @@ void anmf_law::fit(tyler_solver& solved,
         d_scales = (values(bank.floor_gains) > values(bank.gains) / 2)
                        .select(1 / d_dof, d_scales);
     }
+
+    d_integration = integration;
+    if (integration > 1) {
+        const auto count = double(data.count());
+        d_averaging =
+            correlation.variance_factor(solved, integration) / double(integration);
+        const double worth =
+            std::min(terms, count / correlation.variance_factor(solved, data.count()));
+        d_estimate_variance =
+            (1 - d_averaging) * (2.0 / d_parts) * 1.2 * optimism / worth;
+    }
 }
 
 void anmf_law::score(const Eigen::Ref<const Eigen::ArrayXd>& statistics,
@@ -59,14 +72,14 @@ void anmf_law::score(const Eigen::Ref<const Eigen::ArrayXd>& statistics,
 
 void anmf_law::to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors)
 {
+    if (d_integration > 1)
+        return to_integrated_thresholds(pfa, factors);
+
     // The score, up to its gain, is ln(1 + F / dof).
     double exponent = -std::log(pfa) / d_dof;
     if (d_parts == 1) {
-        namespace policies = boost::math::policies;
-        using policy = policies::policy<policies::promote_double<false>,
-                                        policies::overflow_error<policies::ignore_error>>;
         const double student = quantile(
-            boost::math::students_t_distribution<double, policy>(d_dof), pfa / 2);
+            boost::math::students_t_distribution<double, in_double>(d_dof), pfa / 2);
         exponent = std::log1p(student * student / d_dof);
     }
     // The gain is dof for complex data. For real data it is exact at this rate alone.
@@ -74,6 +87,37 @@ void anmf_law::to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors)
     factors = d_scales * d_dof * ((factors * exponent).exp() - 1);
     // A steering vector that no training snapshot has any part of cannot be judged.
     factors = (factors > 0).select(1 / (1 + factors.inverse()), 1);
+}
+
+// With a known covariance, -ln(1 - t) is Gamma distributed, and so is its mean over
+// cells. The estimate's error makes that an F distribution, whose quantile is Paulson's.
+void anmf_law::to_integrated_thresholds(double pfa,
+                                        Eigen::Ref<Eigen::ArrayXd> thresholds) const
+{
+    // The law of one cell, on nodes that are even in the square root of its score.
+    constexpr int nodes = 16;
+    const Eigen::Array<double, nodes, 1> roots =
+        (Eigen::Array<double, nodes, 1>::LinSpaced(0, nodes - 1) + 0.5) / 4;
+    Eigen::Array<double, nodes, 1> weights =
+        roots.pow(d_parts - 1) * (-roots.square()).exp();
+    weights /= weights.sum();
+    const Eigen::Array<double, nodes, 1> odds =
+        d_dof * (roots.square() * 2 / (d_parts * d_dof + (d_parts - 2) / 2.0)).expm1();
+
+    const double z = std::sqrt(2.0) * boost::math::erfc_inv(2 * pfa, in_double());
+    const double b = std::min(d_estimate_variance / 9, 0.5 / (z * z + 2));
+    for (index i = 0; i < thresholds.size(); ++i) {
+        const Eigen::Array<double, nodes, 1> terms = (1 + d_scales[i] * odds).log();
+        const double mean = (weights * terms).sum();
+        const double a =
+            d_averaging * ((weights * terms.square()).sum() / (mean * mean) - 1) / 9;
+        const double root =
+            ((1 - a) * (1 - b) + z * std::sqrt(a * (1 - b) * (1 - b) +
+                                               b * (1 - a) * (1 - a) - z * z * a * b)) /
+            ((1 - b) * (1 - b) - z * z * b);
+        thresholds[i] =
+            mean > 1e-15 ? -std::expm1(-mean * (1 - 9 * b) * root * root * root) : 1;
+    }
 }
 
 } // namespace gr::clutter::core

@@ -15,7 +15,8 @@ class anmf_law
 public:
     void fit(tyler_solver& solved,
              time_correlation& correlation,
-             const scatter_inverse::filter_bank& bank);
+             const scatter_inverse::filter_bank& bank,
+             index integration);
 
     int parts() const { return d_parts; }
 
@@ -28,10 +29,19 @@ public:
     void to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors);
 
 private:
+    void to_integrated_thresholds(double pfa,
+                                  Eigen::Ref<Eigen::ArrayXd> thresholds) const;
+
     Eigen::ArrayXd d_scales; //!< One for each steering vector.
     double d_dof = 1;
     double d_score_gain = 1;
     int d_parts = 2;
+
+    index d_integration = 1;
+    //! The variance of a mean over that many cells, over a single cell's.
+    double d_averaging = 1;
+    //! The relative variance of that mean that comes from the estimate, and stays.
+    double d_estimate_variance = 0;
 };
 
 } // namespace gr::clutter::core

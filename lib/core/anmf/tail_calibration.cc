@@ -2,6 +2,8 @@
 
 #include "core/anmf/tail_calibration.h"
 
+#include "core/special_functions.h"
+
 #include <boost/math/special_functions/erf.hpp>
 
 #include <algorithm>
@@ -125,8 +127,6 @@ double rarest_level(double pfa) { return std::clamp(3 * pfa, 2e-4, 0.03); }
 
 double law_score(double rate, int parts)
 {
-    using in_double =
-        boost::math::policies::policy<boost::math::policies::promote_double<false>>;
     return parts == 2 ? -std::log(rate)
                       : std::pow(boost::math::erfc_inv(rate, in_double()), 2);
 }

@@ -2,8 +2,10 @@
 
 #include <gnuradio/clutter/core/covariance.h>
 
+#include "core/array/averaging.h"
 #include "core/dense.h"
 #include "core/require.h"
+#include "core/tyler/snapshot_worth.h"
 #include "core/tyler/tyler_estimator.h"
 #include "core/usable_snapshots.h"
 
@@ -40,6 +42,8 @@ struct covariance_estimator<T>::workspace {
     planar_matrix weights;
     planar_matrix distances;
     planar_matrix scatter;
+    matrix<T> whole; //!< Before spatial smoothing.
+    snapshot_worth worth;
     double median_shape = 0;
     double median_over_mean = 1;
 
@@ -137,12 +141,13 @@ covariance_estimator<T>::covariance_estimator(index dim,
     if (kind == rule::max_pd) {
         require(steering.cols() == 1, "the number of steering vectors", steering.cols(),
                 "1: shrinkage max_pd fits an estimate to one vector");
-        require_vectors<T>("steering", steering);
-        require(steering.rows() == dim, "the length of steering", steering.rows(),
-                "that of a snapshot, ", dim);
+        require_one_vector<T>("steering", steering, dim);
         load(steering, d_workspace->steering);
     }
+    require_between("subarray", options.subarray, 0, dim);
     d_workspace->options = options;
+    if (options.subarray > 0)
+        d_workspace->whole.resize(dim, dim);
 }
 
 template <class T>
@@ -158,9 +163,26 @@ fit_summary covariance_estimator<T>::estimate(matrix_in<T> snapshots,
                                               matrix_out<T> covariance)
 {
     workspace& work = *d_workspace;
+    const bool smooths = work.options.subarray > 0;
+    const matrix_out<T> whole = smooths ? matrix_out<T>(work.whole) : covariance;
+    const fit_summary summary = work.options.estimator == estimator_kind::sample
+                                    ? work.estimate_sample(snapshots, whole)
+                                    : work.estimate_tyler(snapshots, whole);
+    if (smooths)
+        average_subarrays<T>(work.whole, covariance);
+    if (work.options.forward_backward)
+        average_with_reversal<T>(covariance);
+    return summary;
+}
+
+template <class T>
+double covariance_estimator<T>::effective_snapshots()
+{
+    workspace& work = *d_workspace;
     if (work.options.estimator == estimator_kind::sample)
-        return work.estimate_sample(snapshots, covariance);
-    return work.estimate_tyler(snapshots, covariance);
+        return work.worth.of(work.samples, work.scatter);
+    const training_set& data = work.tyler.data();
+    return work.worth.of(data.unit_snapshots(), data.gram());
 }
 
 template class covariance_estimator<double>;

@@ -32,19 +32,41 @@ void time_correlation::inspect(tyler_solver& solved)
     const double strongest =
         std::max(std::norm(next), std::norm(lagged_product(d_series, 2)));
     const double leverage = solved.mean_leverage();
-    const double by_chance =
-        (count * leverage * (1 - leverage) - solved.unadapted_leverage()) / count;
+    d_by_chance = (3 - data.parts()) *
+                  (count * leverage * (1 - leverage) - solved.unadapted_leverage()) /
+                  count;
     const double squared = std::min(1.0, strongest / std::pow(count * leverage, 2));
     const double worth = count * (1 - squared) / (1 + squared);
     const double plenty = std::max(256.0, 32 * double(data.dim()));
-    d_matters =
-        strongest > significance * (3 - data.parts()) * by_chance && worth < plenty;
+    d_matters = strongest > significance * d_by_chance && worth < plenty;
     if (!d_matters)
         return;
 
     const index segments = (data.count() + segment_length - 1) / segment_length;
     prepare_transform((data.count() + segments - 1) / segments, std::arg(next),
                       d_series.is_complex());
+}
+
+double time_correlation::variance_factor(const tyler_solver& solved, index length)
+{
+    // A band's correlation passes through zero, so one empty lag is not its end.
+    constexpr index most_empty_lags = 3;
+    const index count = solved.data().count();
+    if (count < least_snapshots)
+        return 1;
+    solved.hat_root(d_series);
+    double factor = 1;
+    for (index lag = 1, last_seen = 0;
+         lag < std::min(length, count / 4) && lag <= 2 * last_seen + most_empty_lags;
+         ++lag) {
+        const double squared = std::norm(lagged_product(d_series, lag));
+        if (squared < significance * d_by_chance)
+            continue;
+        last_seen = lag;
+        factor += 2 * (1 - double(lag) / double(length)) * (squared - d_by_chance) /
+                  std::pow(double(count - lag) * solved.mean_leverage(), 2);
+    }
+    return std::min(factor, double(length));
 }
 
 //! The transform first shifts the band's centre, `carrier` in radians a snapshot, to

@@ -22,12 +22,16 @@ public:
     //! The leverages of independent terms: of the snapshots, unless matters().
     const planar_matrix& leverages(const tyler_solver& solved);
 
+    //! How much correlation raises the variance of a mean of so many snapshots' powers.
+    double variance_factor(const tyler_solver& solved, index length);
+
 private:
     void prepare_transform(index length, double carrier, bool is_complex);
     //! Leaves the squared length of each term of d_series in d_energies.
     void measure_terms();
 
     bool d_matters = false;
+    double d_by_chance = 0; //!< A squared sum of lagged products, on independent data.
     planar_matrix d_cosines;
     planar_matrix d_transform;
     planar_matrix d_series;

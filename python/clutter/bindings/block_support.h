@@ -3,6 +3,7 @@
 
 #include "conversions.h"
 #include <gnuradio/clutter/snapshot_processor.h>
+#include <gnuradio/sync_block.h>
 
 //! What the bindings of blocks share.
 namespace gr::clutter::python {
@@ -12,6 +13,10 @@ using without_gil = py::call_guard<py::gil_scoped_release>;
 
 template <class Block>
 using block_class = py::class_<Block, snapshot_processor, std::shared_ptr<Block>>;
+
+template <class Block>
+using source_class =
+    py::class_<Block, gr::sync_block, gr::block, gr::basic_block, std::shared_ptr<Block>>;
 
 inline input_options to_input_options(bool streams, handle snapshot_rate)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
 #include "block_support.h"
+#include "geometry.h"
 
 #include <gnuradio/clutter/anmf_detector.h>
 #include <gnuradio/clutter/compressor.h>
@@ -20,20 +21,25 @@ void bind_covariance_estimator(py::module_& module, const char* name)
                        R"(Estimates E[x x^H] for each window of num_snapshots snapshots.
 
 Output 0 is the matrix, column by column: item.reshape(dim, dim).T in NumPy. The message
-port "covariance" carries the same as a PDU. Other keywords are estimate_covariance's.)")
+port "covariance" carries the same as a PDU. Each window shares overlap snapshots with the
+one before it. Other keywords are estimate_covariance's.)")
         .def(py::init([](handle dim, handle num_snapshots, handle shrinkage,
                          const std::string& estimator, handle steering, handle tolerance,
-                         bool streams, handle snapshot_rate) {
+                         bool streams, handle snapshot_rate, handle overlap,
+                         bool forward_backward, handle subarray) {
                  return block::make(to_count("dim", dim),
                                     to_count("num_snapshots", num_snapshots),
                                     { to_tyler_options(shrinkage, tolerance),
-                                      core::estimator_named(estimator) },
+                                      core::estimator_named(estimator), forward_backward,
+                                      to_count("subarray", subarray) },
                                     to_vectors<T>("steering", steering),
-                                    to_input_options(streams, snapshot_rate));
+                                    to_input_options(streams, snapshot_rate),
+                                    to_count("overlap", overlap));
              }),
              "dim"_a, "num_snapshots"_a, "shrinkage"_a = "auto", "estimator"_a = "tyler",
              "steering"_a = py::none(), "tolerance"_a = core::tyler_options().tolerance,
-             "streams"_a = false, "snapshot_rate"_a = 0)
+             "streams"_a = false, "snapshot_rate"_a = 0, "overlap"_a = 0,
+             "forward_backward"_a = false, "subarray"_a = 0)
         .def("set_shrinkage", setter(&block::set_shrinkage, to_shrinkage), "shrinkage"_a)
         .def("shrinkage", &block::shrinkage, "The value that the latest window used.");
 }
@@ -43,7 +49,7 @@ void bind_anmf_detector(py::module_& module, const char* name)
 {
     using block = anmf_detector<Sample>;
     const auto to_steering = [](handle value) {
-        return to_vectors<core::wide<Sample>>("steering", value);
+        return to_steering_bank<core::wide<Sample>>("steering", value);
     };
     const auto to_pfa = [](handle value) { return to_number("pfa", value); };
     block_class<block>(module, name,
@@ -61,10 +67,12 @@ by what the stream shows of their true rate. Other keywords are anmf's.)")
         .def(py::init([=](handle steering, handle num_training, handle pfa,
                           handle shrinkage, handle tolerance, const std::string& mode,
                           handle guard, handle refit_interval, handle training_lead,
-                          bool calibrate, bool streams, handle snapshot_rate) {
+                          bool calibrate, bool streams, handle snapshot_rate,
+                          handle integration) {
                  return block::make(
                      to_steering(steering), to_count("num_training", num_training),
-                     { to_tyler_options(shrinkage, tolerance), to_pfa(pfa) },
+                     { to_tyler_options(shrinkage, tolerance), to_pfa(pfa),
+                       to_count("integration", integration) },
                      { training_mode_named(mode), to_count("guard", guard),
                        to_count("refit_interval", refit_interval),
                        to_count("training_lead", training_lead), calibrate },
@@ -74,7 +82,7 @@ by what the stream shows of their true rate. Other keywords are anmf's.)")
              "shrinkage"_a = "auto", "tolerance"_a = core::tyler_options().tolerance,
              "training_mode"_a = "sliding", "guard"_a = 0, "refit_interval"_a = 0,
              "training_lead"_a = 0, "calibrate"_a = true, "streams"_a = false,
-             "snapshot_rate"_a = 0)
+             "snapshot_rate"_a = 0, "integration"_a = 1)
         .def("set_pfa", setter(&block::set_pfa, to_pfa), "pfa"_a)
         .def("set_shrinkage", setter(&block::set_shrinkage, to_shrinkage), "shrinkage"_a)
         .def("set_steering", setter(&block::set_steering, to_steering), "steering"_a);

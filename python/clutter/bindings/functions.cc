@@ -92,7 +92,8 @@ py::tuple estimate_covariance(const problems<T>& batch,
         return core::covariance_estimator<T>(batch.dim, batch.length, options, steering);
     };
     make_estimator();
-    results<T> matrices(batch.count, batch.dim, batch.dim);
+    const index dim = options.dim_out(batch.dim);
+    results<T> matrices(batch.count, dim, dim);
     results<double> shrinkage(batch.count);
     results<index> iterations(batch.count);
     results<index> status(batch.count);
@@ -101,7 +102,7 @@ py::tuple estimate_covariance(const problems<T>& batch,
         const py::gil_scoped_release release;
         core::solve_batch(batch.count, batch.threads, [&] {
             return [&, estimator = make_estimator()](index i) mutable {
-                auto matrix = matrices.columns(i, batch.dim);
+                auto matrix = matrices.columns(i, dim);
                 const core::fit_summary summary = estimator.estimate(batch[i], matrix);
                 if constexpr (core::is_complex<T>)
                     matrix = matrix.conjugate(); // The transpose, as it is Hermitian.
@@ -242,10 +243,13 @@ void bind_functions(py::module_& module)
     using py::handle;
     module.def("estimate_covariance", [](handle snapshots, handle shrinkage,
                                          const std::string& estimator, handle steering,
-                                         handle tolerance, handle threads) {
+                                         handle tolerance, handle threads,
+                                         bool forward_backward, handle subarray) {
         const py::array array = to_array("snapshots", snapshots, 2, 3, snapshots_shape);
         const core::covariance_options options{ to_tyler_options(shrinkage, tolerance),
-                                                core::estimator_named(estimator) };
+                                                core::estimator_named(estimator),
+                                                forward_backward,
+                                                to_count("subarray", subarray) };
         const handle used =
             options.shrinkage.kind() == core::shrinkage_setting::rule::max_pd
                 ? steering
@@ -257,12 +261,13 @@ void bind_functions(py::module_& module)
         });
     });
     module.def("anmf", [](handle cells, handle steering, handle training, handle pfa,
-                          handle shrinkage, handle tolerance) {
+                          handle shrinkage, handle tolerance, handle integration) {
         const py::array cell_array = to_array("cells", cells, 1, 2, "(cells, N)");
         const py::array training_array =
             to_array("training", training, 2, 2, "(snapshots, N)");
         const core::anmf_options options{ to_tyler_options(shrinkage, tolerance),
-                                          to_number("pfa", pfa) };
+                                          to_number("pfa", pfa),
+                                          to_count("integration", integration) };
         return for_type_of({ cell_array, steering, training_array }, [&](auto type) {
             return anmf<decltype(type)>(cell_array, steering, training_array, options);
         });

@@ -56,6 +56,12 @@ void bind_geometry(py::module_& module)
     module.def("array_positions", [](handle array) {
         return from_matrix<double>(to_positions(array).transpose());
     });
+    module.def("line_positions", [](handle elements, handle spacing) {
+        // Any sign is a line's, although a description's spacing is positive.
+        return from_matrix<double>(
+            to_number("spacing", spacing) *
+            core::line_positions(to_count("elements", elements), 1).transpose());
+    });
     py::class_<core::array_view>(module, "array_view")
         .def(py::init(&make_view))
         .def("plane_waves",

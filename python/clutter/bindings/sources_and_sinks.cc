@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
-#include "conversions.h"
+#include "block_support.h"
 
 #include <gnuradio/clutter/detection_logger.h>
 #include <gnuradio/clutter/io/sigmf.h>
@@ -10,12 +10,6 @@
 namespace gr::clutter::python {
 
 namespace {
-
-using py::handle;
-
-template <class Block>
-using source_class =
-    py::class_<Block, gr::sync_block, gr::block, gr::basic_block, std::shared_ptr<Block>>;
 
 template <class Sample>
 void bind_scene_source(py::module_& module, const char* name)

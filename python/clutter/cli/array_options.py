@@ -14,7 +14,7 @@ def add_array(parser: argparse.ArgumentParser, required: bool) -> None:
         "--array",
         required=required,
         metavar="ARRAY",
-        help="ula:N:SPACING_M, uca:N:RADIUS_M, uca:N:RADIUS_M:cw or a CSV file of x, y, z",
+        help="ula:N:SPACING_M, uca:N:RADIUS_M, uca:N:RADIUS_M:cw or a CSV of x, y, z",
     )
     parser.add_argument(
         "--frequency",

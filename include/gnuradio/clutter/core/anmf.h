@@ -8,6 +8,8 @@ namespace gr::clutter::core {
 struct anmf_options : tyler_options {
     //! The probability of a false alarm for one cell against one steering vector.
     double pfa = 1e-3;
+    //! Each statistic joins the latest so many cells' t, as 1 - geometric mean of 1 - t.
+    index integration = 1;
 };
 
 /*!
@@ -36,6 +38,8 @@ public:
     fit_summary train_statistic(matrix_in<T> training);
     //! Returns to the untrained state: statistics of 0 and thresholds of 1.
     void forget();
+    //! Keeps the cells tested so far out of later statistics.
+    void restart_integration();
 
     //! \param statistics Steering vectors x cells.
     status_flags test(matrix_in<T> cells, matrix_out<double> statistics);
@@ -54,7 +58,8 @@ public:
      * Real clutter departs from the model behind the thresholds, and a fit that is held
      * keeps its own error. A stream can correct both: it passes the statistics that
      * test() has just given to observe(), and calls recalibrate() every hundred cells or
-     * so.
+     * so. Under integration they do nothing: the weak, lasting targets that it is for
+     * would be learnt as clutter.
      */
     void observe(matrix_in<double> statistics);
     //! \param is_held Whether the estimate stays, so that a target never enters it.

@@ -26,6 +26,12 @@ CLUTTER_API estimator_kind estimator_named(const std::string& name);
 
 struct covariance_options : tyler_options {
     estimator_kind estimator = estimator_kind::tyler;
+    //! Averages the estimate R with J conj(R) J, where J reverses the elements.
+    bool forward_backward = false;
+    //! Averages over all runs of this many neighbouring elements; 0 keeps them all.
+    index subarray = 0;
+
+    index dim_out(index dim) const { return subarray > 0 ? subarray : dim; }
 };
 
 struct fit_summary {
@@ -56,8 +62,12 @@ public:
     covariance_estimator& operator=(covariance_estimator&&) noexcept;
     ~covariance_estimator();
 
-    //! \param covariance dim x dim; zero if the status is no_estimate.
+    //! \param covariance Square, of options.dim_out(); zero if the status is no_estimate.
     fit_summary estimate(matrix_in<T> snapshots, matrix_out<T> covariance);
+
+    //! About how many independent snapshots the latest window was worth. An oversampled
+    //! one is worth fewer than it holds.
+    double effective_snapshots();
 
 private:
     struct workspace;

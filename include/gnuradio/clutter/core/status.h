@@ -25,6 +25,8 @@ enum : status_flags {
     uncalibrated = 1U << 6U,
     //! Cells under test were zero or not finite, and got a statistic of 0.
     bad_cells = 1U << 7U,
+    //! A receiver's calibration failed, or was made at another frequency.
+    stale_calibration = 1U << 8U,
 };
 } // namespace status
 

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/clutter/core/calibration.h>
+#include <gnuradio/clutter/snapshot_processor.h>
+
+namespace gr::clutter {
+
+struct calibrator_options {
+    //! That a measurement takes.
+    core::index num_snapshots = 16384;
+    //! The most samples by which a channel may lead or lag the first.
+    core::index max_delay = 1024;
+    //! If not empty, it is loaded at the start if it exists, and saved after each
+    //! measurement.
+    std::string path;
+    bool calibrate_at_start = false;
+};
+
+/*!
+ * Evens out the gain, phase and whole-sample delay of a receiver's channels.
+ *
+ * It measures them at calibrate(), or at a message or a tag `calibrate`, while every
+ * channel hears one source. The result applies from the measurement's first snapshot,
+ * which gets the tag `calibration`; the message port `calibration` reports it, or the
+ * failure. Outputs have the form of the inputs, and keep the first channel's timing.
+ */
+class CLUTTER_API calibrator_c : public snapshot_processor
+{
+public:
+    using sptr = std::shared_ptr<calibrator_c>;
+
+    //! \param steering That of a transmitter; none for a noise source common to all
+    //! inputs.
+    static sptr make(core::index dim,
+                     const steering_for<gr_complex>& steering = {},
+                     const calibrator_options& options = {},
+                     const input_options& input = {});
+
+    virtual void calibrate() = 0;
+    virtual void set_steering(const steering_for<gr_complex>& steering) = 0;
+    virtual void load(const std::string& path) = 0;
+    virtual void save(const std::string& path) const = 0;
+    //! The one in force.
+    virtual core::channel_calibration calibration() const = 0;
+
+protected:
+    using snapshot_processor::snapshot_processor;
+};
+
+} // namespace gr::clutter

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/clutter/core/calibration.h>
+
+#include <filesystem>
+
+//! A receiver's calibration as JSON; docs/arrays.md gives the format. Errors throw
+//! std::invalid_argument with the file's name and the cause.
+namespace gr::clutter::io {
+
+CLUTTER_API core::channel_calibration read_calibration(const std::filesystem::path& path);
+
+//! An earlier file stays whole unless the new one is.
+CLUTTER_API void write_calibration(const std::filesystem::path& path,
+                                   const core::channel_calibration& calibration);
+
+} // namespace gr::clutter::io

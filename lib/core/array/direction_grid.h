@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/clutter/core/directions.h>
+
+#include <array>
+
+namespace gr::clutter::core {
+
+//! The vertex of the parabola through values at -1, 0 and 1, if that is a minimum.
+inline std::optional<double> vertex_between(double before, double at, double after)
+{
+    const double curvature = before - 2 * at + after;
+    return curvature > 0 ? std::optional((before - after) / (2 * curvature))
+                         : std::nullopt;
+}
+
+//! A point between the nodes of a grid.
+struct grid_point {
+    index id;
+    std::array<double, 2> offsets; //!< In steps of azimuth and of elevation.
+};
+
+//! How steering vectors neighbour each other: along a line, a circle, or rows of either.
+class direction_grid
+{
+public:
+    using node_values = Eigen::Ref<const Eigen::ArrayXd>;
+
+    //! \param angles May be empty.
+    direction_grid(matrix_in<complex> steering, Eigen::Matrix2Xd angles);
+
+    //! The local minima under `limit`. One that lies beyond an edge is left out.
+    void find_minima(const node_values& values,
+                     double limit,
+                     std::vector<grid_point>& minima) const;
+    double value_at(const node_values& values, const grid_point& point) const;
+    //! Fills in the id, position and angles.
+    void describe(const grid_point& point, bearing& found) const;
+    //! The next node along an axis, or the one before at its end; `id` on a flat axis.
+    index beside(index id, int axis) const;
+
+private:
+    struct axis_layout {
+        index count = 1;
+        index stride = 1;
+        bool wraps = false;
+    };
+    //! Negative beyond an edge.
+    index neighbour(index id, int axis, int steps) const;
+    //! Three nodes in a row, and where `id` is among them, from -1 to 1.
+    std::pair<std::array<index, 3>, int> stencil(index id, int axis) const;
+    bool is_lowest(const node_values& values, index id) const;
+    void close_circle(matrix_in<complex> steering);
+
+    Eigen::Matrix2Xd d_angles;
+    bool d_has_elevation = false;
+    std::array<axis_layout, 2> d_axes;
+    //! Whether a circle's last azimuth is its first again, as 360 is 0.
+    bool d_repeats_first = false;
+};
+
+//! 1 - |a^H b|^2 for the vectors made of unit length.
+double distance_between(const Eigen::Ref<const Eigen::VectorXcd>& a,
+                        const Eigen::Ref<const Eigen::VectorXcd>& b);
+
+} // namespace gr::clutter::core

@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/core/directions.h>
+
+#include "core/array/direction_grid.h"
+#include "core/array/eigenmodes.h"
+#include "core/planar.h"
+#include "core/require.h"
+#include "core/special_functions.h"
+
+#include <boost/math/special_functions/beta.hpp>
+
+#include <iomanip>
+#include <map>
+
+namespace gr::clutter::core {
+
+namespace {
+
+//! A covariance arrives in 32 bits.
+constexpr double float_precision = 2e-7;
+//! Unequal or coupled noise does not part two eigenvalues by this much.
+constexpr double clear_gap = 4;
+//! The share of a steering vector that errors of calibration may leave unexplained.
+constexpr double most_miss = 0.5;
+//! How often a mode that is no plane wave may pass for one.
+constexpr double chance_of_ghost = 0.01;
+
+struct peak {
+    grid_point point;
+    double miss;
+    double allowed_miss;
+};
+
+//! The peaks that a signal subspace of `dims` modes explains.
+struct explanation {
+    index dims = 0;
+    std::vector<peak> peaks;
+
+    index count() const { return static_cast<index>(peaks.size()); }
+};
+
+} // namespace
+
+spectrum_method spectrum_method_named(const std::string& name)
+{
+    static const std::map<std::string, spectrum_method> methods = {
+        { "music", spectrum_method::music },
+        { "capon", spectrum_method::capon },
+        { "beam", spectrum_method::beam },
+    };
+    const auto found = methods.find(name);
+    require(found != methods.end(), "method", std::quoted(name), "music, capon or beam");
+    return found->second;
+}
+
+struct direction_finder::workspace {
+    matrix<complex> vectors;
+    direction_options options;
+    direction_grid grid;
+    planar_matrix steering = {};
+    planar_matrix ones = {};
+    std::map<std::array<index, 3>, double> misses_by_chance = {};
+
+    eigenmodes modes = {};
+    eigenmodes trial_modes = {};
+    planar_matrix analysis = {};
+    planar_matrix coordinates = {}; //!< Of each steering vector, in the modes.
+    //! Row k: the share of each steering vector that lies in mode k and the weaker ones.
+    planar_matrix tails = {};
+    Eigen::ArrayXd valleys = {}; //!< What the spectrum is the reciprocal of.
+    std::vector<grid_point> minima = {};
+    std::vector<bearing> bearings = {};
+
+    void project();
+    Eigen::VectorXcd coordinates_of(index id) const;
+    double gap_after(index dims) const
+    {
+        return modes.powers()[dims - 1] / modes.powers()[dims];
+    }
+    double allowed_miss(index dims, index found);
+    bool is_alias(index id, index other) const;
+    explanation explain_minima(index dims);
+    explanation explain(double snapshots);
+    explanation explain_with_own_noise(double snapshots);
+    void scan(index dims);
+    bearing describe(const peak& found, index dims) const;
+};
+
+void direction_finder::workspace::project()
+{
+    load(modes.analysis(), analysis);
+    simd::multiply_adjoint(analysis, steering, coordinates);
+    simd::scaled_powers(coordinates, ones, tails);
+    for (index k = modes.size() - 1; k > 0; --k)
+        values(tails, k - 1) += values(tails, k);
+    // A vector may lie on dead channels alone.
+    valleys = (values(tails, 0) + std::numeric_limits<double>::min()).inverse();
+    for (index k = 0; k < modes.size(); ++k)
+        values(tails, k) *= valleys;
+}
+
+Eigen::VectorXcd direction_finder::workspace::coordinates_of(index id) const
+{
+    return Eigen::VectorXcd::NullaryExpr(modes.size(),
+                                         [&](index k) { return coordinates.at(k, id); });
+}
+
+// Of a vector that has nothing to do with the modes, the missed share is Beta
+// distributed.
+double direction_finder::workspace::allowed_miss(index dims, index found)
+{
+    if (options.num_sources)
+        return 1;
+    if (dims == 1 || gap_after(dims) > clear_gap)
+        return most_miss;
+    const auto [entry, is_new] =
+        misses_by_chance.try_emplace({ modes.size(), dims, found });
+    if (is_new) {
+        const double looks = 2 * double(modes.size());
+        entry->second =
+            boost::math::ibeta_inv(double(modes.size() - dims), double(dims - found),
+                                   chance_of_ghost / looks, in_double());
+    }
+    return std::min(entry->second, most_miss);
+}
+
+//! Whether two vectors are nearer than the grid could tell, as those of a grating lobe
+//! are.
+bool direction_finder::workspace::is_alias(index id, index other) const
+{
+    double step = 1e-9;
+    for (const index node : { id, other }) {
+        for (int axis = 0; axis < 2; ++axis)
+            step = std::max(step, distance_between(vectors.col(node),
+                                                   vectors.col(grid.beside(node, axis))));
+    }
+    return distance_between(vectors.col(id), vectors.col(other)) <
+           std::min(1.5 * step, 0.25);
+}
+
+// A peak is judged on the part of its vector that the peaks before it leave, so that the
+// near alias of a strong source does not displace a weak one.
+explanation direction_finder::workspace::explain_minima(index dims)
+{
+    const auto nulls = values(tails, dims);
+    const auto most = std::min<std::size_t>(minima.size(), 8 * dims);
+    std::partial_sort(
+        minima.begin(), minima.begin() + std::ptrdiff_t(most), minima.end(),
+        [&](const auto& a, const auto& b) { return nulls[a.id] < nulls[b.id]; });
+    minima.resize(most);
+
+    matrix<complex> rests(modes.size(), static_cast<index>(most));
+    Eigen::ArrayXd depths(rests.cols());
+    for (index i = 0; i < rests.cols(); ++i) {
+        rests.col(i) = coordinates_of(minima[i].id).normalized();
+        depths[i] = std::max(grid.value_at(nulls, minima[i]), 0.1 * nulls[minima[i].id]);
+    }
+
+    explanation found{ dims, {} };
+    while (found.count() < std::min(dims, rests.cols())) {
+        index best = 0;
+        const double miss =
+            ((depths + 1e-12) / rests.colwise().squaredNorm().transpose().array())
+                .minCoeff(&best);
+        const double allowed = allowed_miss(dims, found.count());
+        if (!(miss < allowed))
+            break;
+        found.peaks.push_back({ minima[best], miss, allowed });
+        const Eigen::VectorXcd taken = rests.col(best).normalized();
+        for (index i = 0; i < rests.cols(); ++i) {
+            if (is_alias(minima[i].id, minima[best].id))
+                rests.col(i).setZero();
+            else
+                rests.col(i) -= taken * taken.dot(rests.col(i));
+        }
+    }
+    return found;
+}
+
+// On a real array many eigenvalues stand above the noise. The number of sources is the
+// one that makes the most of them plane waves.
+explanation direction_finder::workspace::explain(double snapshots)
+{
+    project();
+    const index most = options.num_sources
+                           ? std::min(*options.num_sources, modes.size() - 1)
+                           : modes.count_above_noise(snapshots);
+    const index least = options.num_sources ? most : 1;
+    explanation best;
+    for (index dims = most; dims >= std::max(least, best.count()); --dims) {
+        grid.find_minima(values(tails, dims), options.num_sources ? 1 : most_miss,
+                         minima);
+        explanation found = explain_minima(dims);
+        if (dims == most || found.count() > best.count() ||
+            (found.count() == best.count() && gap_after(dims) > gap_after(best.dims)))
+            best = std::move(found);
+    }
+    return best;
+}
+
+explanation direction_finder::workspace::explain_with_own_noise(double snapshots)
+{
+    const explanation plain = explain(snapshots);
+    const index above_noise = modes.count_above_noise(snapshots);
+    const bool may_be_noise =
+        modes.powers()[0] < clear_gap * modes.powers()[modes.size() - 1];
+    if (above_noise == 0 || (above_noise <= plain.count() && !may_be_noise))
+        return plain;
+
+    const index first =
+        options.num_sources.value_or(std::max<index>(plain.count() - 1, 0));
+    const index last =
+        options.num_sources.value_or(std::min(plain.dims + 1, above_noise));
+    for (index sources = first; sources <= last && modes.can_fit_noise(sources);
+         ++sources) {
+        trial_modes = modes;
+        trial_modes.fit_noise(sources, snapshots);
+        const index left = trial_modes.count_above_noise(snapshots);
+        if (left <= sources) {
+            if (left == above_noise && left == plain.count())
+                break;
+            std::swap(modes, trial_modes);
+            return explain(snapshots);
+        }
+    }
+    return plain;
+}
+
+void direction_finder::workspace::scan(index dims)
+{
+    if (options.method == spectrum_method::music) {
+        valleys = values(tails, std::max<index>(dims, 1));
+        return;
+    }
+    const bool is_capon = options.method == spectrum_method::capon;
+    valleys.setZero();
+    double weight = 0;
+    for (index k = 0; k < modes.size(); ++k) {
+        const double power = modes.powers()[k] / modes.powers()[0];
+        const double next = is_capon ? 1 / power : power;
+        valleys += (next - std::exchange(weight, next)) * values(tails, k);
+    }
+    if (!is_capon)
+        valleys = valleys.max(float_precision).inverse();
+}
+
+// Capon's power within the signal subspace. A loading of a tenth of the power itself
+// keeps a strong source from cancelling itself when its vector is slightly off.
+bearing direction_finder::workspace::describe(const peak& found, index dims) const
+{
+    constexpr int refinements = 8;
+    const index id = found.point.id;
+    const Eigen::ArrayXd shares = coordinates_of(id).head(dims).array().abs2();
+    const Eigen::ArrayXd signals = (modes.powers().head(dims).array() - modes.noise(dims))
+                                       .max(1e-6 * modes.noise(dims));
+    double power = (shares * signals).sum() / shares.sum();
+    for (int pass = 0; pass < refinements; ++pass)
+        power = shares.sum() / (shares / (signals + power / 10)).sum() - power / 10;
+
+    bearing result{};
+    grid.describe(found.point, result);
+    result.power = power * vectors.col(id).squaredNorm() /
+                   (coordinates_of(id).squaredNorm() * double(vectors.rows()));
+    result.snr = result.power / modes.channel_noise(dims);
+    result.fit = 1 - found.miss;
+    result.least_fit = 1 - found.allowed_miss;
+    return result;
+}
+
+direction_finder::direction_finder(const steering_bank<complex>& steering,
+                                   const Eigen::Matrix2Xd& angles,
+                                   const direction_options& options)
+{
+    require_vectors<complex>("steering", steering.vectors);
+    const index dim = steering.vectors.rows();
+    require_between("the length of the steering vectors", dim, 2, limits::dim);
+    if (options.num_sources)
+        require_between("num_sources", *options.num_sources, 1, dim - 1);
+
+    const bool has_own = angles.cols() == 0 && steering.view;
+    d_workspace.reset(new workspace{
+        steering.vectors, options,
+        direction_grid(steering.vectors, has_own ? steering.view->directions : angles) });
+    load(steering.vectors, d_workspace->steering);
+    resized(d_workspace->ones, steering.vectors.cols()).setOnes();
+}
+
+direction_finder::direction_finder(direction_finder&&) noexcept = default;
+direction_finder& direction_finder::operator=(direction_finder&&) noexcept = default;
+direction_finder::~direction_finder() = default;
+
+status_flags direction_finder::find(matrix_in<complex> covariance,
+                                    double snapshots,
+                                    Eigen::Ref<Eigen::VectorXf> spectrum)
+{
+    workspace& work = *d_workspace;
+    work.bearings.clear();
+    const status_flags flags = work.modes.assign(covariance, float_precision);
+    if (work.modes.channels().size() < 2) {
+        spectrum.setConstant(floor_db);
+        return flags | status::no_estimate;
+    }
+
+    explanation found = work.explain_with_own_noise(snapshots);
+    work.scan(found.dims);
+    if (work.options.method != spectrum_method::music && found.count() > 0) {
+        work.grid.find_minima(work.valleys, std::numeric_limits<double>::max(),
+                              work.minima);
+        found = work.explain_minima(found.dims);
+    }
+    for (const peak& each : found.peaks)
+        work.bearings.push_back(work.describe(each, found.dims));
+    std::sort(work.bearings.begin(), work.bearings.end(),
+              [](const bearing& a, const bearing& b) { return a.power > b.power; });
+
+    constexpr double deepest = 1e-20;
+    const auto to_db = static_cast<float>(-10 / std::log(10));
+    const double scale = 1 / std::max(work.valleys.minCoeff(), deepest);
+    spectrum = (work.valleys * scale).cast<float>();
+    spectrum = (spectrum.array().max(1).log() * to_db).max(floor_db);
+    return flags;
+}
+
+const std::vector<bearing>& direction_finder::bearings() const
+{
+    return d_workspace->bearings;
+}
+
+} // namespace gr::clutter::core

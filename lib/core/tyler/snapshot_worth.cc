@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "core/tyler/snapshot_worth.h"
+
+namespace gr::clutter::core {
+
+double snapshot_worth::of(const planar_matrix& snapshots, const planar_matrix& scatter)
+{
+    constexpr index stretch_values = 256;
+    constexpr double significance = 8;
+
+    const index dim = snapshots.rows();
+    const auto count = double(snapshots.cols());
+    if (snapshots.cols() < std::max<index>(16, 2 * dim))
+        return count;
+    d_factor.assign(scatter);
+    d_factor.add_to_diagonal(1e-9 * trace(scatter));
+    if (!simd::cholesky(d_factor))
+        return count;
+
+    // Whitened, so that the noise counts and not the strongest source.
+    const index length =
+        std::min(snapshots.cols(), std::max<index>(32, stretch_values / dim));
+    d_stretch.resize(dim, length, snapshots.is_complex());
+    for_each_line(d_stretch,
+                  [&](auto line, index i) { line = values(snapshots, i).head(length); });
+    simd::solve_adjoint(d_factor, d_stretch, d_stretch);
+    simd::column_dots(d_stretch, d_stretch, d_energies);
+    const double squared =
+        std::min(1.0, std::norm(lagged_product(d_stretch, 1) /
+                                values(d_energies).segment(1, length - 1).sum()));
+    if (!(squared * double(dim * length) > significance))
+        return count;
+    // The first holds for one pole; a sharp filter leaves more than the second.
+    return std::max({ 1.0, count * (1 - squared) / (1 + squared),
+                      count * std::sqrt(1 - squared) / 4 });
+}
+
+} // namespace gr::clutter::core
