@@ -21,6 +21,7 @@ namespace {
 constexpr double float_precision = 2e-7;
 //! Unequal or coupled noise does not part two eigenvalues by this much.
 constexpr double clear_gap = 4;
+constexpr double widest_noise_spread = 30;
 //! The share of a steering vector that errors of calibration may leave unexplained.
 constexpr double most_miss = 0.5;
 //! How often a mode that is no plane wave may pass for one.
@@ -74,13 +75,11 @@ struct direction_finder::workspace {
 
     void project();
     Eigen::VectorXcd coordinates_of(index id) const;
-    double gap_after(index dims) const
-    {
-        return modes.powers()[dims - 1] / modes.powers()[dims];
-    }
+    bool has_gap_after(index dims) const;
     double allowed_miss(index dims, index found);
     bool is_alias(index id, index other) const;
     explanation explain_minima(index dims);
+    explanation explain_by(index dims);
     explanation explain(double snapshots);
     explanation explain_with_own_noise(double snapshots);
     void scan(index dims);
@@ -106,13 +105,20 @@ Eigen::VectorXcd direction_finder::workspace::coordinates_of(index id) const
                                          [&](index k) { return coordinates.at(k, id); });
 }
 
+bool direction_finder::workspace::has_gap_after(index dims) const
+{
+    // The last mode alone may be one quiet channel.
+    const double gap = dims + 1 == modes.size() ? widest_noise_spread : clear_gap;
+    return modes.powers()[dims - 1] > gap * modes.powers()[dims];
+}
+
 // Of a vector that has nothing to do with the modes, the missed share is Beta
 // distributed.
 double direction_finder::workspace::allowed_miss(index dims, index found)
 {
     if (options.num_sources)
         return 1;
-    if (dims == 1 || gap_after(dims) > clear_gap)
+    if (dims == 1 || has_gap_after(dims))
         return most_miss;
     const auto [entry, is_new] =
         misses_by_chance.try_emplace({ modes.size(), dims, found });
@@ -178,38 +184,48 @@ explanation direction_finder::workspace::explain_minima(index dims)
     return found;
 }
 
-// On a real array many eigenvalues stand above the noise. The number of sources is the
-// one that makes the most of them plane waves.
+explanation direction_finder::workspace::explain_by(index dims)
+{
+    if (dims == 0)
+        return {};
+    grid.find_minima(values(tails, dims), options.num_sources ? 1 : most_miss, minima);
+    return explain_minima(dims);
+}
+
+// On a real array many eigenvalues stand above the noise. Those before a clear gap are
+// sources, though perhaps from outside the sector. The rest count only if they are plane
+// waves.
 explanation direction_finder::workspace::explain(double snapshots)
 {
     project();
-    const index most = options.num_sources
-                           ? std::min(*options.num_sources, modes.size() - 1)
-                           : modes.count_above_noise(snapshots);
-    const index least = options.num_sources ? most : 1;
-    explanation best;
-    for (index dims = most; dims >= std::max(least, best.count()); --dims) {
-        grid.find_minima(values(tails, dims), options.num_sources ? 1 : most_miss,
-                         minima);
-        explanation found = explain_minima(dims);
-        if (dims == most || found.count() > best.count() ||
-            (found.count() == best.count() && gap_after(dims) > gap_after(best.dims)))
-            best = std::move(found);
+    if (options.num_sources)
+        return explain_by(std::min(*options.num_sources, modes.size() - 1));
+
+    const index most = modes.count_above_noise(snapshots);
+    index clear = most;
+    while (clear > 0 && !has_gap_after(clear))
+        --clear;
+    explanation sure = explain_by(clear);
+    for (index dims = most; dims > clear; --dims) {
+        explanation found = explain_by(dims);
+        if (found.count() - sure.count() >= dims - clear)
+            return found;
     }
-    return best;
+    return sure;
 }
 
 explanation direction_finder::workspace::explain_with_own_noise(double snapshots)
 {
-    const explanation plain = explain(snapshots);
+    explanation plain = explain(snapshots);
     const index above_noise = modes.count_above_noise(snapshots);
-    const bool may_be_noise =
-        modes.powers()[0] < clear_gap * modes.powers()[modes.size() - 1];
-    if (above_noise == 0 || (above_noise <= plain.count() && !may_be_noise))
+    const auto above = [&](double times) {
+        return (modes.powers().array() > times * modes.powers()[modes.size() - 1])
+            .count();
+    };
+    if (above_noise == 0 || (above_noise <= plain.count() && above(clear_gap) > 0))
         return plain;
 
-    const index first =
-        options.num_sources.value_or(std::max<index>(plain.count() - 1, 0));
+    const index first = options.num_sources.value_or(above(widest_noise_spread));
     const index last =
         options.num_sources.value_or(std::min(plain.dims + 1, above_noise));
     for (index sources = first; sources <= last && modes.can_fit_noise(sources);

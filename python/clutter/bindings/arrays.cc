@@ -8,6 +8,7 @@
 #include <gnuradio/clutter/beamformer.h>
 #include <gnuradio/clutter/calibrator.h>
 #include <gnuradio/clutter/direction_spectrum.h>
+#include <gnuradio/clutter/io/calibration_file.h>
 
 namespace gr::clutter::python {
 
@@ -163,6 +164,9 @@ after each measurement.)")
         .def("calibration", getter(&block::calibration, from_calibration),
              "The channels' complex gains, their delays, and the frequency if it is "
              "known.");
+    module.def("read_calibration", [](handle path) {
+        return from_calibration(io::read_calibration(to_path(path)));
+    });
 }
 
 void bind_array_scene_source(py::module_& module)

@@ -9,6 +9,17 @@ from ..arrays import array_positions
 from ..results import Array
 
 
+def add_antenna_files(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="a SigMF recording or a .npy array of (samples, channels); or one file for"
+        " each antenna, in the order of the elements",
+    )
+
+
 def add_array(parser: argparse.ArgumentParser, required: bool) -> None:
     parser.add_argument(
         "--array",

@@ -8,10 +8,10 @@ import numpy as np
 
 from .. import anmf_detector_c, anmf_detector_f, doppler_bins
 from ..results import Array
-from . import options, outputs, pictures
+from . import array_options, options, outputs, pictures
 from .flowgraph import Flowgraph, PeakSink, Table, check_samples
 from .pictures import Scale
-from .recordings import Recording, load_vectors
+from .recordings import Recording, load_vectors, open_antennas
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,7 +20,7 @@ COLUMNS = ["index", "id", "statistic", "threshold"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_recording(parser)
+    array_options.add_antenna_files(parser)
     targets = parser.add_mutually_exclusive_group(required=True)
     targets.add_argument(
         "--steering", type=Path, metavar="FILE.npy", help="steering vectors as rows"
@@ -59,6 +59,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument(
         "--train-on", type=Path, metavar="FILE", help="train on another recording"
     )
+    parser.add_argument(
+        "--integration",
+        type=options.positive_count,
+        default=1,
+        metavar="L",
+        help="join the statistics of so many snapshots in a row (default: %(default)s)",
+    )
     options.add_pfa(parser)
     parser.add_argument(
         "--shrinkage",
@@ -75,7 +82,7 @@ def open_recording(settings: argparse.Namespace) -> Recording:
         raise ValueError("--channel goes with --pulses")
     if settings.prf is not None and not 0 < settings.prf < np.inf:
         raise ValueError(f"--prf is {settings.prf}, but must be above 0")
-    recording = Recording.open(settings.file, settings.pulses or 1, settings.channel)
+    recording = open_antennas(settings.files, settings.pulses or 1, settings.channel)
     if settings.pulses and recording.dim != settings.pulses:
         raise ValueError(
             f"{recording.path}: has {recording.facts['channels']} channels;"
@@ -128,7 +135,11 @@ def run(settings: argparse.Namespace) -> None:
     )
     plan = training_plan(settings, cells, other)
     detector = (anmf_detector_c if is_complex else anmf_detector_f)(
-        steering, pfa=settings.pfa, shrinkage=settings.shrinkage, **plan
+        steering,
+        pfa=settings.pfa,
+        shrinkage=settings.shrinkage,
+        integration=settings.integration,
+        **plan,
     )
     outputs.prepare_folder(settings.out)
 

@@ -1,10 +1,342 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+"""Find the directions of the sources in an antenna array's recording."""
 import argparse
+import sys
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gnuradio import blocks
+
+from .. import _native, arrays, covariance_estimator_c
+from ..results import Array
+from . import array_options, many_files, options, outputs, pictures
+from .flowgraph import Flowgraph, PeakSink, Table, check_samples
+from .pictures import Scale
+from .recordings import Recording, describe, open_antennas
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+COLUMNS = ["index", "id", "statistic", "azimuth_deg", "power_db", "snr_db"]
+SHOWN_DB = 30
+#: A source seen in fewer of the windows must be this strong, in dB over the noise.
+LEAST_SHARE, BRIEF_SNR_DB = 0.1, 3
+
+
+@dataclass(frozen=True)
+class Result:
+    sources: Table
+    detections: Table
+    spectra: Array
+    across: Scale
+    up: Scale
+    seconds_per_snapshot: float
+    notes: list[str]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+    array_options.add_antenna_files(parser)
+    array_options.add_array(parser, required=True)
+    parser.add_argument(
+        "--sector",
+        type=float,
+        nargs=2,
+        metavar=("MIN", "MAX"),
+        help="the azimuths to search (default: all, or those in front of a line)",
+    )
+    parser.add_argument(
+        "--elevation",
+        type=float,
+        nargs=2,
+        metavar=("MIN", "MAX"),
+        help="the elevations to search (default: 0)",
+    )
+    parser.add_argument(
+        "--compass",
+        type=float,
+        nargs="?",
+        const=0.0,
+        metavar="HEADING",
+        help="give compass bearings; HEADING is that of the array's +x (default: 0)",
+    )
+    parser.add_argument(
+        "--snapshots",
+        type=options.positive_count,
+        default=1024,
+        metavar="K",
+        help="samples in a window (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--sources",
+        type=options.positive_count,
+        metavar="S",
+        help="the number of sources (default: estimated in each window)",
+    )
+    parser.add_argument("--method", choices=["music", "capon", "beam"], default="music")
+    parser.add_argument(
+        "--estimator",
+        choices=["tyler", "sample"],
+        default="tyler",
+        help="tyler plays down bursts that are short against a window; sample does not",
+    )
+    parser.add_argument(
+        "--subarray",
+        type=options.positive_count,
+        metavar="L",
+        help="part echoes on a uniform line, by smoothing over runs of L elements",
+    )
+    parser.add_argument(
+        "--calibration", type=Path, metavar="FILE", help="a calibrator's file to apply"
+    )
+    many_files.add_scheduler(parser)
+    options.add_out(parser)
 
 
 def run(settings: argparse.Namespace) -> None:
-    raise ValueError("this job is not built yet")
+    paths = settings.files
+    outputs.prepare_folder(settings.out)
+    if len(paths) == 1 or are_antennas(paths):
+        results = [(paths[0], search(open_antennas(paths), settings))]
+        paths = paths[:1]
+    else:
+        results = many_files.work_on_each(search_file, paths, settings)
+    if results:
+        write(results, settings.out, len(paths))
+    if len(results) < len(paths):
+        sys.exit(1)
+
+
+def are_antennas(paths: list[Path]) -> bool:
+    """By the first that can be read: a bad one among recordings spoils only itself."""
+    for path in paths:
+        try:
+            return bool(describe(path)["channels"] == 1)
+        except (ValueError, OSError):
+            continue
+    return False
+
+
+def search_file(path: Path, settings: argparse.Namespace) -> Result:
+    return search(Recording.open(path), settings)
+
+
+def steering_for(
+    recording: Recording, settings: argparse.Namespace
+) -> tuple[arrays.Steering, Array, list[str]]:
+    """The vectors, their azimuths, and a note if the array is ambiguous."""
+    positions = array_options.positions_for(settings, recording.path, recording.dim)
+    frequency = settings.frequency
+    if frequency is None:
+        frequency = recording.facts.get("frequency")
+    if frequency is None:
+        raise ValueError(
+            f"{recording.path}: gives no frequency; state it with --frequency"
+        )
+    if not 0 < frequency < np.inf:
+        raise ValueError(f"--frequency is {frequency}, but must be above 0")
+    if settings.subarray:
+        steps = np.diff(positions, axis=0)
+        if not np.allclose(steps, steps[0], atol=0.01 * np.linalg.norm(steps[0])):
+            raise ValueError("--subarray needs a uniform line of elements")
+        positions = positions[: settings.subarray]
+
+    heading = settings.compass
+    usual = array_options.default_sector(positions)
+    if heading is not None:
+        usual = (
+            (0, 360) if usual == (-180, 180) else (heading - usual[1], heading - usual[0])
+        )
+    wavelengths = np.linalg.norm(np.ptp(positions, axis=0)) * frequency / 3e8
+    step = np.clip(3 / max(wavelengths, 1), 0.02, 0.5)
+
+    def steer(sector: Any, elevations: Array, step: float) -> Any:
+        azimuths = spread("--sector", sector, 360, step)
+        with warnings.catch_warnings(record=True) as doubts:
+            warnings.simplefilter("always", arrays.AmbiguityWarning)
+            vectors = arrays.array_steering(
+                positions,
+                azimuths,
+                frequency,
+                elevations,
+                compass=heading is not None,
+                heading_deg=heading or 0,
+                follow_rx_freq=settings.frequency is None,
+            )
+        return vectors, azimuths, [f"Note: {doubt.message}." for doubt in doubts]
+
+    elevations = np.zeros(1)
+    if settings.elevation:
+        step *= 4
+        elevations = spread("--elevation", settings.elevation, 180, step)
+    vectors, azimuths, notes = steer(settings.sector or usual, elevations, step)
+    # A source outside the sector is seen inside it through a grating lobe.
+    return vectors, azimuths, notes or steer(usual, elevations[:1], 5)[2]
+
+
+def spread(option: str, limits: Any, widest: float, step: float) -> Array:
+    least, most = limits
+    if not 0 < most - least <= widest:
+        raise ValueError(
+            f"{option} is {least:g} to {most:g}, but MAX must be above MIN,"
+            f" by at most {widest}"
+        )
+    return np.linspace(least, most, max(3, round((most - least) / step) + 1))
+
+
+def search(recording: Recording, settings: argparse.Namespace) -> Result:
+    if not recording.is_complex:
+        raise ValueError(f"{recording.path}: is real, but directions need I/Q samples")
+    steering, azimuths, notes = steering_for(recording, settings)
+    length = min(settings.snapshots, recording.snapshots)
+    estimator = covariance_estimator_c(
+        recording.dim,
+        length,
+        estimator=settings.estimator,
+        forward_backward=bool(settings.subarray),
+        subarray=settings.subarray or 0,
+    )
+    finder = arrays.direction_spectrum_c(steering, settings.method, settings.sources)
+    most_windows = recording.snapshots // length + recording.facts.get("captures", 1) + 1
+    spectra = PeakSink(
+        len(steering), most_windows, width=min(1000, 10**7 // len(steering))
+    )
+
+    graph = Flowgraph()
+    graph.chain(
+        recording.source(as_complex=True),
+        *calibrators(settings.calibration, recording.dim),
+        estimator,
+        finder,
+        blocks.add_const_vff([SHOWN_DB] * len(steering)),  # The sink's floor is 0.
+        spectra,
+    )
+    columns = COLUMNS + ["elevation_deg"] * bool(settings.elevation)
+    found = graph.collect_detections(finder, most_windows, columns)
+    notes += check_samples(estimator, recording.snapshots, recording.path)
+    windows = spectra.live - finder.bad_snapshots()
+    if windows == 0:
+        raise ValueError(f"{recording.path}: fewer than two channels carry a signal")
+
+    rate = recording.sample_rate or 1
+    rows = spectra.peaks[: -(-spectra.live // spectra.step)]
+    row_length = recording.snapshots / len(rows) / rate
+    label = "time (s)" if recording.sample_rate else "sample"
+    angle = "azimuth" if settings.compass is None else "compass bearing"
+    return Result(
+        sources_in(found, steering, windows),
+        {name: found[name] + length / 2 * (name == "index") for name in COLUMNS},
+        rows.reshape(len(rows), -1, len(azimuths)).max(axis=1) - SHOWN_DB,
+        Scale(label, len(rows), row_length / 2, row_length),
+        Scale(
+            f"{angle} (degrees)", len(azimuths), azimuths[0], azimuths[1] - azimuths[0]
+        ),
+        1 / rate,
+        notes,
+    )
+
+
+def calibrators(path: Path | None, channels: int) -> list[Any]:
+    if path is None:
+        return []
+    reach = max(map(abs, _native.read_calibration(path)["delays"]))
+    calibrator = arrays.calibrator_c(
+        channels, num_snapshots=max(256, 16 * channels, 4 * reach), max_delay=reach
+    )
+    calibrator.load(path)
+    return [calibrator]
+
+
+def sources_in(found: Table, steering: arrays.Steering, windows: int) -> Table:
+    """One row for each source that lasts or is strong, from its windows' medians."""
+    numbers = np.array(_native.follow_sources(steering, found["index"], found["id"]), int)
+    order = np.argsort(numbers, kind="stable")
+    tracks = [
+        track
+        for track in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
+        if len(track) >= min(max(3, LEAST_SHARE * windows), (windows + 1) // 2)
+        or np.any(found["snr_db"][track] > BRIEF_SNR_DB)
+    ]
+
+    def each(value: Any, kind: type = float) -> Array:
+        return np.array([value(track) for track in tracks], kind)
+
+    def azimuth(track: Array) -> float:
+        turns = np.unwrap(found["azimuth_deg"][track], period=360)
+        least = np.asarray(steering.angles)[:, 0].min()
+        return float((np.median(turns) - least) % 360 + least)
+
+    def median(name: str) -> Array:
+        return each(lambda track: np.median(found[name][track]))
+
+    medians = [name for name in ("elevation_deg", "power_db", "snr_db") if name in found]
+    return {
+        "azimuth_deg": each(azimuth),
+        **{name: median(name) for name in medians},
+        "statistic": median("statistic"),
+        "share_of_windows": each(len) / windows,
+        "index": each(lambda track: found["index"][track[0]], int),
+        "last_index": each(lambda track: found["index"][track[-1]], int),
+    }
+
+
+def write(results: list[tuple[Path, Result]], folder: Path, named: int) -> None:
+    summary = []
+    for path, result in results:
+        rows = outputs.strongest_first(result.sources, "power_db")
+        count = len(rows["power_db"])
+        summary.append(f"{path}: {count} source{'s' * (count != 1)}.")
+        summary += [
+            f"  {azimuth:7.1f} degrees, {snr:5.1f} dB over the noise,"
+            f" in {share:.0%} of the windows"
+            for azimuth, snr, share in zip(
+                rows["azimuth_deg"][:10], rows["snr_db"], rows["share_of_windows"]
+            )
+        ]
+        summary += result.notes
+    table = {
+        name: np.concatenate([result.sources[name] for _, result in results])
+        for name in results[0][1].sources
+    }
+    if named > 1:
+        table["file"] = np.array(
+            [str(path) for path, result in results for _ in result.sources["index"]], str
+        )
+    figures = (draw(path.name, result) for path, result in results)
+    outputs.write_results(
+        folder, outputs.strongest_first(table, "power_db"), figures, summary
+    )
+
+
+def draw(title: str, result: Result) -> "Figure":
+    figure = pictures.new_figure(f"{title}: bearing against time")
+    axes, side = figure.subplots(1, 2, sharey=True, width_ratios=(5, 1))
+    least = max(-SHOWN_DB, min(result.spectra.min(), -3))
+    pictures.draw_map(
+        axes,
+        result.spectra,
+        result.across,
+        result.up,
+        "spectrum (dB under each window's peak)",
+        cmap="Greys",
+        vmin=least,
+        vmax=0,
+    )
+    found = outputs.strongest_first(result.detections, "power_db")
+    shown = slice(None, None, 1 + len(found["index"]) // pictures.MOST_MARKS)
+    times = found["index"][shown] * result.seconds_per_snapshot
+    pictures.mark(axes, times, found["azimuth_deg"][shown])
+    pictures.legend_above(axes)
+
+    azimuths, levels = result.sources["azimuth_deg"], result.sources["snr_db"]
+    floor = min(0, levels.min(initial=0) - 3)
+    side.hlines(azimuths, floor, levels, color=pictures.MARK)
+    for azimuth in azimuths[np.argsort(-levels)[:10]]:
+        side.annotate(
+            f"{azimuth:.1f}°", (floor, azimuth), (3, 3), textcoords="offset points"
+        )
+    side.set(xlabel="dB over the noise", title="sources", ylim=result.up.edges)
+    side.set_xlim(left=floor)
+    return figure

@@ -1,21 +1,32 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Recordings on disk, as sources of snapshots."""
+import json
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
 import numpy as np
-from gnuradio import gr
+from gnuradio import blocks, gr
 
 from .. import describe_sigmf, sigmf_source_c, sigmf_source_f
 from ..results import Array
 
 WORK_DONE = -1
+#: What a file sink's bare complex64 samples of one channel are called.
+BARE_SUFFIXES = (".cfile", ".fc32", ".cf32", ".c64")
+COLLECTION_SUFFIX = ".sigmf-collection"
+MOST_COLLECTION_BYTES = 1 << 20
 
 
 def load_array(path: Path) -> Array:
-    """Map a .npy file of numbers into memory."""
+    """Map a .npy file of numbers, or a file of bare samples, into memory."""
+    if path.suffix.lower() in BARE_SUFFIXES:
+        samples = path.stat().st_size // 8
+        return (
+            np.memmap(path, "<c8", "r", shape=samples) if samples else np.zeros(0, "c8")
+        )
     try:
         array: Array = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, EOFError, SyntaxError) as error:
@@ -58,7 +69,9 @@ class ArraySource(gr.sync_block):
 def describe(path: Path) -> dict[str, Any]:
     """The sizes of a recording, and whatever else its format tells."""
     suffix = path.suffix.lower()
-    if suffix == ".npy":
+    if suffix == COLLECTION_SUFFIX:
+        return Recording.open(path).facts
+    if suffix in (".npy", *BARE_SUFFIXES):
         array = load_array(path)
         return {
             "samples": len(array),
@@ -68,7 +81,10 @@ def describe(path: Path) -> dict[str, Any]:
         }
     if not suffix.startswith(".sigmf") and not Path(f"{path}.sigmf-meta").exists():
         path.stat()
-        raise ValueError(f"{path}: not a .npy array or a SigMF recording")
+        raise ValueError(
+            f"{path}: not a .npy array or a SigMF recording; bare complex64 samples"
+            " of one channel must be named .cfile"
+        )
     facts: dict[str, Any] = describe_sigmf(path)
     return facts
 
@@ -84,6 +100,8 @@ class Recording:
 
     @classmethod
     def open(cls, path: Path, pulses: int = 1, channel: int | None = None) -> "Recording":
+        if path.suffix.lower() == COLLECTION_SUFFIX:
+            return open_antennas(members_of(path), pulses, channel, path)
         facts = describe(path)
         if len(facts.get("shape", ())) > 2:
             raise ValueError(
@@ -143,3 +161,110 @@ class Recording:
         return ArraySource(
             snapshots, self.dim, np.complex64 if as_complex else np.float32
         )
+
+
+@dataclass(frozen=True)
+class AntennaFiles(Recording):
+    """A recording with one file for each channel."""
+
+    antennas: tuple[Recording, ...]
+
+    def source(self, as_complex: bool) -> gr.hier_block2:
+        return JoinedSource([each.source(as_complex) for each in self.antennas])
+
+
+class JoinedSource(gr.hier_block2):
+    def __init__(self, sources: list[Any]) -> None:
+        size = sources[0].output_signature().sizeof_stream_item(0)
+        super().__init__(
+            "joined_source",
+            gr.io_signature(0, 0, 0),
+            gr.io_signature(1, 1, size * len(sources)),
+        )
+        self.sources = sources
+        joiner = blocks.streams_to_vector(size, len(sources))
+        for port, source in enumerate(sources):
+            self.connect(source, (joiner, port))
+        self.connect(joiner, self)
+
+    def error(self) -> str:
+        errors = (each.error() for each in self.sources if hasattr(each, "error"))
+        return str(next(filter(None, errors), ""))
+
+
+def members_of(collection: Path) -> list[Path]:
+    if collection.stat().st_size > MOST_COLLECTION_BYTES:
+        raise ValueError(f"{collection}: is larger than the limit of 1 MiB")
+    try:
+        streams = json.loads(collection.read_bytes())["collection"]["core:streams"]
+        # Before SigMF 1.1, a stream was the pair of its name and its hash.
+        names = [each[0] if isinstance(each, list) else each["name"] for each in streams]
+        paths = [collection.parent / f"{name}.sigmf-meta" for name in names]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        paths = []
+    if not paths:
+        raise ValueError(f"{collection}: is not JSON with names in core:streams")
+    return paths
+
+
+def require_clear_order(paths: Sequence[Path]) -> None:
+    """A shell's * puts antenna 10 before antenna 2."""
+    names = [str(path) for path in paths]
+    width = max(map(len, names))
+    by_number = sorted(
+        names,
+        key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(width), name),
+    )
+    if names == sorted(names) != by_number:
+        raise ValueError(
+            "the antennas' files are in the order of the alphabet, not of their numbers;"
+            " list them in the order of the elements"
+        )
+
+
+def open_antennas(
+    paths: Sequence[Path],
+    pulses: int = 1,
+    channel: int | None = None,
+    collection: Path | None = None,
+) -> Recording:
+    """One recording, from one file or from a file for each antenna."""
+    if len(paths) == 1:
+        return Recording.open(paths[0], pulses, channel)
+    if not collection:
+        require_clear_order(paths)
+    if len({path.resolve().with_suffix("") for path in paths}) < len(paths):
+        raise ValueError("a recording is named twice among the antennas' files")
+    antennas = tuple(Recording.open(path) for path in paths)
+    first = antennas[0]
+    for other in antennas:
+        if other.dim != 1:
+            raise ValueError(
+                f"{other.path}: has {other.dim} channels, but an antenna's file has one"
+            )
+        for fact in ("sample_rate", "frequency"):
+            if other.facts.get(fact) != first.facts.get(fact):
+                raise ValueError(
+                    f"{other.path}: its {fact} is {other.facts.get(fact)},"
+                    f" but that of {first.path} is {first.facts.get(fact)}"
+                )
+    if channel is not None and channel < len(paths):
+        return Recording.open(paths[channel], pulses)
+    if pulses > 1 or channel is not None:
+        raise ValueError(f"choose a --channel from 0 to {len(paths) - 1} to cut")
+
+    shortest = min(antennas, key=lambda each: each.snapshots)
+    if any(each.snapshots > shortest.snapshots for each in antennas):
+        print(
+            f"{shortest.path}: ends first; the other antennas' samples after"
+            f" {shortest.snapshots} are left out",
+            file=sys.stderr,
+        )
+    facts = {
+        **{key: first.facts.get(key) for key in ("sample_rate", "frequency")},
+        "captures": first.facts.get("captures", 1),
+        "samples": shortest.snapshots,
+        "channels": len(paths),
+        "datatype": max(antennas, key=lambda each: each.is_complex).facts["datatype"],
+    }
+    return AntennaFiles(collection or first.path, facts, 1, None, antennas)
