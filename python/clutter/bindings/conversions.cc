@@ -75,6 +75,18 @@ py::array to_array(
     return array;
 }
 
+const py::array& within_limit(const char* name, const py::array& array)
+{
+    const auto last = array.ndim() - 1;
+    if (array.shape(last) * (last > 0 ? array.shape(last - 1) : 1) >
+        core::limits::window_values)
+        refuse(
+            ("the shape of " + std::string(name)).c_str(), array.attr("shape"),
+            ("that of at most " + std::to_string(core::limits::window_values) + " values")
+                .c_str());
+    return array;
+}
+
 std::vector<double> to_numbers(const char* name, py::handle value)
 {
     if (value.is_none())

@@ -35,6 +35,9 @@ std::string to_path(py::handle value);
 py::array to_array(
     const char* name, py::handle value, int least_axes, int most_axes, const char* shape);
 
+//! Refuses, before it is copied, an array whose last two axes hold too many values.
+const py::array& within_limit(const char* name, const py::array& array);
+
 inline bool holds_complex(const py::array& array) { return array.dtype().kind() == 'c'; }
 
 template <class T>
@@ -63,7 +66,8 @@ core::matrix<T> to_vectors(const char* name, py::handle value)
 {
     if (value.is_none())
         return {};
-    return columns_of(to_dense<T>(name, to_array(name, value, 1, 2, "(vectors, N)")));
+    return columns_of(to_dense<T>(
+        name, within_limit(name, to_array(name, value, 1, 2, "(vectors, N)"))));
 }
 
 //! None gives an empty matrix.

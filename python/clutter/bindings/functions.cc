@@ -26,7 +26,7 @@ bool is_complex(py::handle value)
 template <class T>
 struct problems {
     problems(const py::array& snapshots, py::handle thread_count)
-        : array(to_dense<T>("snapshots", snapshots)),
+        : array(to_dense<T>("snapshots", within_limit("snapshots", snapshots))),
           count(array.ndim() == 3 ? array.shape(0) : 1),
           length(array.shape(array.ndim() - 2)),
           dim(array.shape(array.ndim() - 1)),
@@ -124,7 +124,8 @@ py::tuple anmf(const py::array& cell_array,
                const core::anmf_options& options)
 {
     const auto cell_values = to_dense<T>("cells", cell_array);
-    const auto training_values = to_dense<T>("training", training_array);
+    const auto training_values =
+        to_dense<T>("training", within_limit("training", training_array));
     const auto cells = columns_of(cell_values);
     const auto training = columns_of(training_values);
     const auto steering = to_vectors<T>("steering", steering_vectors);
