@@ -18,13 +18,13 @@ namespace fs = std::filesystem;
 constexpr std::uintmax_t most_side_file_bytes = 1 << 20;
 constexpr std::size_t most_quoted_characters = 40;
 
-//! Keys and numbers are ASCII; a byte-order mark or padding around them counts as space.
+//! Keys and numbers are ASCII; a byte-order mark, padding, quotes and empty cells go.
 std::string visible_words(std::string text)
 {
     std::replace_if(
         text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c > '~'; },
         ' ');
-    return boost::trim_all_copy(text);
+    return boost::trim_copy_if(boost::trim_all_copy(text), boost::is_any_of(" \";"));
 }
 
 std::string in_quotes(const std::string& value)
@@ -62,10 +62,14 @@ side_file::side_file(const fs::path& path) : d_path(path)
     std::vector<std::string> lines;
     for (const std::string& line :
          boost::split(lines, contents, boost::is_any_of("\r\n"))) {
-        const std::size_t separator = line.find_first_of(":=");
+        // A spreadsheet saves the two columns with a separator of its own.
+        std::size_t separator = line.find_first_of(":=");
+        if (separator == std::string::npos)
+            separator = line.find_first_of("\t;,");
         if (separator == std::string::npos)
             continue;
-        const std::string value = visible_words(line.substr(separator + 1));
+        const std::string value = visible_words(boost::trim_right_copy_if(
+            line.substr(separator + 1), boost::is_any_of(", ")));
         if (!value.empty())
             d_values.emplace(
                 boost::to_upper_copy(visible_words(line.substr(0, separator))),

@@ -8,6 +8,7 @@
 
 #include <ctime>
 #include <iomanip>
+#include <tuple>
 
 namespace gr::clutter::io {
 
@@ -18,6 +19,10 @@ using json = nlohmann::json;
 
 constexpr std::uintmax_t most_metadata_bytes = 256 << 20;
 constexpr int most_nesting = 64;
+//! Keys, objects and lists, each of which takes far more memory than text.
+constexpr std::size_t most_entries = 1 << 23;
+constexpr double least_sample_rate = 1e-6;
+constexpr double most_sample_rate = 1e15;
 
 //! One JSON object of the metadata. Keys match in either letter case.
 class section
@@ -100,13 +105,16 @@ std::optional<core::timestamp> time_of(const section& capture)
     boost::erase_all(zone, ":");
     const bool has_offset = zone.size() == 5 && (zone[0] == '+' || zone[0] == '-') &&
                             boost::all(zone.substr(1), boost::is_digit());
-    if (!complete || seconds < 0 || seconds >= 61 || calendar.tm_year < 70 ||
-        !(zone.empty() || zone == "Z" || has_offset))
-        capture.refuse("core:datetime", "a time such as 2024-05-17T09:30:00.25Z");
     const int offset = has_offset ? std::stoi(zone) : 0;
-    calendar.tm_hour -= offset / 100;
-    calendar.tm_min -= offset % 100;
-    return core::timestamp{ timegm(&calendar), 0 } + seconds;
+    const int written_day = calendar.tm_mday;
+    // This also moves a day that the month lacks into the next month.
+    const std::int64_t minute =
+        timegm(&calendar) - (offset / 100 * 3600 + offset % 100 * 60);
+    if (!complete || seconds < 0 || seconds >= 61 || minute < 0 ||
+        calendar.tm_mday != written_day || !(zone.empty() || zone == "Z" || has_offset))
+        capture.refuse("core:datetime",
+                       "a time from 1970 on, such as 2024-05-17T09:30:00.25Z");
+    return core::timestamp{ minute, 0 } + seconds;
 }
 
 std::vector<sigmf_capture> captures_of(const section& root, const fs::path& path)
@@ -116,8 +124,8 @@ std::vector<sigmf_capture> captures_of(const section& root, const fs::path& path
     const json* list = root.find("captures");
     if (list != nullptr && !list->is_array())
         root.refuse("captures", "a list");
-    for (const json& entry : list != nullptr ? *list : json::array()) {
-        const section capture(entry, path, "each capture");
+    for (std::size_t i = 0; list != nullptr && i < list->size(); ++i) {
+        const section capture((*list)[i], path, "each capture");
         captures.push_back({ capture.count("core:sample_start", 0, most),
                              capture.count("core:header_bytes", 0, 1U << 30U),
                              capture.number("core:frequency"), time_of(capture) });
@@ -144,13 +152,21 @@ json parse(const fs::path& path)
     std::ifstream file(path);
     if (!file)
         reject(path, "cannot be opened");
-    const auto limit_depth = [&](int depth, json::parse_event_t, const json&) {
+    std::size_t entries = 0;
+    const auto check_and_discard = [&](int depth, json::parse_event_t event,
+                                       const json&) {
         if (depth > most_nesting)
             reject(path, "the metadata is nested too deeply");
-        return true;
+        if (event != json::parse_event_t::value && ++entries > most_entries)
+            reject(path, "the metadata has more than the limit of ", most_entries,
+                   " keys, objects and lists");
+        return false;
     };
     try {
-        return json::parse(file, limit_depth, true, true);
+        // Two passes, because keeping a list through a callback takes quadratic time.
+        std::ignore = json::parse(file, check_and_discard, true, true);
+        file.clear();
+        return json::parse(file.seekg(0), nullptr, true, true);
     } catch (const json::exception& error) {
         // The parser's message goes on to quote the file, which may not be text.
         const std::string cause = error.what();
@@ -188,8 +204,9 @@ sigmf_metadata read_sigmf_metadata(const fs::path& path)
     metadata.channels =
         static_cast<core::index>(global.count("core:num_channels", 1, core::limits::dim));
     metadata.sample_rate = global.number("core:sample_rate");
-    if (metadata.sample_rate && !(*metadata.sample_rate > 0))
-        global.refuse("core:sample_rate", "above 0");
+    if (const double rate = metadata.sample_rate.value_or(1);
+        rate < least_sample_rate || rate > most_sample_rate)
+        global.refuse("core:sample_rate", "from 1e-6 to 1e15");
     metadata.trailing_bytes = global.count("core:trailing_bytes", 0, 1ULL << 52U);
     metadata.captures = captures_of(root, *meta_path);
 

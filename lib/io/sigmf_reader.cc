@@ -5,6 +5,7 @@
 #include "io/files.h"
 #include "io/sample_formats.h"
 
+#include <algorithm>
 #include <map>
 
 namespace gr::clutter::io {
@@ -61,7 +62,9 @@ sigmf_reader::sigmf_reader(const std::filesystem::path& path)
     // The captures are walked because a file that was cut short lacks later headers too.
     std::uint64_t bytes = std::filesystem::file_size(d_metadata.data_path);
     bytes -= std::min(bytes, d_metadata.trailing_bytes);
+    std::uint64_t headers = 0;
     for (const sigmf_capture& capture : d_metadata.captures) {
+        d_header_bytes.push_back(headers += capture.header_bytes);
         if (capture.first_sample <= bytes / d_bytes_per_sample)
             bytes -= std::min(bytes - capture.first_sample * d_bytes_per_sample,
                               capture.header_bytes);
@@ -74,10 +77,11 @@ void sigmf_reader::read(std::uint64_t first, std::uint64_t count, float* values)
 {
     const auto& captures = d_metadata.captures;
     const std::uint64_t end = first + count;
-    std::uint64_t headers = 0;
-    for (auto capture = captures.begin(); capture != captures.end() && first < end;
-         ++capture) {
-        headers += capture->header_bytes;
+    const auto later = std::partition_point(
+        captures.begin(), captures.end(),
+        [&](const sigmf_capture& capture) { return capture.first_sample <= first; });
+    for (auto capture = later - 1; capture != captures.end() && first < end; ++capture) {
+        const std::uint64_t headers = d_header_bytes[capture - captures.begin()];
         const std::uint64_t stop = capture + 1 == captures.end()
                                        ? end
                                        : std::min(end, (capture + 1)->first_sample);

@@ -142,6 +142,9 @@ def test_sigmf_opens_as_people_save_it(tmp_path, rng):
         ({"num_channels": 1e12}, "core:num_channels"),
         ({"sample_rate": "fast"}, "core:sample_rate.*a number"),
         ({"captures": [{"datetime": "yesterday"}]}, "core:datetime"),
+        ({"captures": [{"datetime": "1970-01-01T00:30:00+01:00"}]}, "from 1970 on"),
+        ({"captures": [{"datetime": "2023-02-30T00:00:00Z"}]}, "core:datetime"),
+        ({"sample_rate": 1e-300}, "core:sample_rate.*from 1e-6"),
         ({"dataset": "other.bin"}, "other.bin: no such file"),
     ],
 )

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Survey files in every form, through the source block and the command."""
 import json
+import re
 import os
 
 import numpy as np
@@ -146,6 +147,10 @@ def test_missing_file_of_a_pair_is_named(write, kind):
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.replace(".", ",").encode(),
         lambda text: text.replace(" ", " \t").lower().encode(),
+        lambda text: re.sub(" *[:=] *", "\t", text).encode(),
+        lambda text: re.sub(" *[:=] *", ";", text).replace(".", ",").encode(),
+        lambda text: re.sub(r"(.*?) *[:=] *(.*)", r'"\1","\2",,', text).encode(),
+        lambda text: text.replace("\n", ";;\n;;\n").encode(),
         lambda text: f"1234\nSITE:Malå\n\n{text}".encode("latin-1"),
     ],
 )

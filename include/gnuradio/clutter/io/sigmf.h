@@ -64,6 +64,8 @@ private:
     std::size_t d_bytes_per_sample = 0;
     std::uint64_t d_samples = 0;
     std::uint64_t d_partial_bytes = 0;
+    //! For each capture, its own header's bytes and those of all before it.
+    std::vector<std::uint64_t> d_header_bytes;
     std::vector<unsigned char> d_bytes;
 };
 
