@@ -5,9 +5,8 @@ set -euo pipefail
 # shellcheck source=.ci/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/.ci/setup.sh"
 
-install_packages libcppunit-dev pkg-config python3-pytest python3-pytest-timeout python3-scipy
-install_packages python3-distributed mypy dpkg-dev file
-cmake_option=-DCLUTTER_BUILD_TESTS=ON build
+install_test_packages
+build -DCLUTTER_BUILD_TESTS=ON
 if [[ -d ${CLUTTER_DATA_DIR:-} ]]; then
     CLUTTER_DATA_DIR=$(realpath "$CLUTTER_DATA_DIR")
 fi

@@ -4,6 +4,7 @@
 
 source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_dir=$source_dir/build
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 install_packages() {
     if ! command -v apt-get >/dev/null; then
@@ -24,10 +25,21 @@ install_packages() {
     fi
 }
 
-# With $cmake_option, if it is set. Afterwards $python is GNU Radio's own, and finds the module.
-build() {
+install_build_packages() {
     install_packages gnuradio-dev cmake make g++ libeigen3-dev libhwy-dev nlohmann-json3-dev \
         libsegyio-dev gir1.2-gtk-3.0 python3-matplotlib python3-tqdm
+}
+
+install_test_packages() {
+    install_build_packages
+    install_packages libcppunit-dev pkg-config python3-pytest python3-pytest-timeout \
+        python3-scipy python3-distributed mypy dpkg-dev file
+}
+
+# Arguments go to CMake. Afterwards $python is GNU Radio's own, and finds the module.
+# shellcheck disable=SC2120 # They are optional.
+build() {
+    install_build_packages
     mkdir -p "$build_dir"
     local log=$build_dir/build.log
     if [[ ! -x $build_dir/bin/gr_clutter ]]; then
@@ -35,10 +47,10 @@ build() {
     fi
     if ! (
         flock 9 # Two commands at once must not build over each other.
-        if [[ -n ${cmake_option:-} || ! -x $build_dir/bin/gr_clutter ]]; then
-            cmake -S "$source_dir" -B "$build_dir" ${cmake_option:+"$cmake_option"} || exit
+        if [[ $# -gt 0 || ! -x $build_dir/bin/gr_clutter ]]; then
+            cmake -S "$source_dir" -B "$build_dir" "$@" || exit
         fi
-        cmake --build "$build_dir" --parallel "$(nproc)"
+        cmake --build "$build_dir" --parallel "$jobs"
     ) >"$log" 2>&1 9>"$build_dir/.lock"; then
         tail -n 40 "$log" >&2
         exit 1

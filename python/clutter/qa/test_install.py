@@ -14,6 +14,8 @@ import pytest
 from gnuradio import clutter
 from processes import BUILD
 
+pytestmark = pytest.mark.unsanitized
+
 ROOT = Path(__file__).resolve().parents[3]
 SEARCH_PATHS = ("PYTHONPATH", "LD_LIBRARY_PATH", "GRC_BLOCKS_PATH")
 RUN_RECEIVER = """

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Writes valid inputs for each fuzz target, into a folder of the target's name.
+
+Usage: write_seeds.py FOLDER, with python/clutter/qa on PYTHONPATH.
+"""
+import json
+import sys
+import tempfile
+from pathlib import Path
+from typing import Iterator
+
+import numpy as np
+from survey_writers import write_dt1, write_dzt, write_mala, write_segy
+
+TRACES = np.arange(48).reshape(6, 8)
+
+
+def pair(text: bytes, samples: bytes) -> bytes:
+    return text + b"\0" + samples
+
+
+def with_side_file(path: Path, extension: str) -> bytes:
+    return pair(path.with_suffix(extension).read_bytes(), path.read_bytes())
+
+
+def survey_seeds(path: Path) -> Iterator[tuple[str, bytes]]:
+    for kind in ("u1", "u2", "i4"):
+        yield "dzt", write_dzt(path, TRACES.astype(kind)).read_bytes()
+    yield "dzt", write_dzt(path, *[TRACES.astype("u2")] * 2, start=2).read_bytes()
+    for code, kind in {1: "u4", 3: "i2", 5: "f4", 16: "u1"}.items():
+        for order in "<>":
+            yield "segy", write_segy(path, TRACES.astype(kind), code, order).read_bytes()
+    revised = {"binary": {3500: ("H", 256)}, "each": lambda _: {88: ("h", 2)}}
+    yield "segy", write_segy(
+        path, TRACES.astype("f4"), extended=1, **revised
+    ).read_bytes()
+    for changes in ({}, {"TIMEWINDOW": None, "TIME FLAG": 1}):
+        yield "rd3", with_side_file(
+            write_mala(path, TRACES.astype("i2"), changes), ".rad"
+        )
+    for kind, more in [
+        ("i2", {"TRIGGER MODE": "Free"}),
+        ("i4", {"DATA TYPE": "I*4", "POSITION UNITS": "ft"}),
+        ("f4", {}),
+    ]:
+        yield "dt1", with_side_file(write_dt1(path, TRACES.astype(kind), more), ".HD")
+
+
+def sigmf_seeds() -> Iterator[tuple[str, bytes]]:
+    for datatype, zone in {"cf32_le": "Z", "ri16_be": "+01:00", "cu8": ""}.items():
+        facts = dict(datatype=datatype, num_channels=2, sample_rate=1e6, offset=4)
+        facts |= dict(trailing_bytes=2, dataset="a.sigmf-data", description="sea")
+        captures: list[dict[str, object]] = [
+            dict(
+                sample_start=4, header_bytes=3, datetime=f"1970-01-01T01:30:00.25{zone}"
+            ),
+            dict(sample_start=9, header_bytes=1, frequency=4e8),
+        ]
+        first, *rest = (
+            {f"core:{key}": value for key, value in section.items()}
+            for section in (facts, *captures)
+        )
+        text = json.dumps({"global": first, "captures": rest, "annotations": [{}]})
+        yield "sigmf", pair(text.encode(), bytes(range(200)))
+
+
+def array_seeds() -> Iterator[tuple[str, bytes]]:
+    for table in (
+        "x,y,z\n0,0,0\n0,0.5,0\n0.25,1,0\n",
+        '\ufeffMast\r\nName;"X (cm)";Y (cm)\r\n\r\na;0,5;1\r\nb;\u22122;3\r\n',
+        "# x y\n0.0 1.5\n1e-1 2\n",
+        "1\t0\t0\t0\n2\t0\t1\t0\nend\n",
+    ):
+        yield "positions", table.encode()
+    for description in ("ula:8:0.5", "uca:5:0,2:cw"):
+        yield "array", description.encode()
+
+
+def main(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        seeds = [*survey_seeds(Path(scratch, "a.bin")), *sigmf_seeds(), *array_seeds()]
+    for number, (target, seed) in enumerate(seeds):
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        (folder / target / f"seed_{number}").write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
