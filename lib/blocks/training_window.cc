@@ -2,6 +2,8 @@
 
 #include "blocks/training_window.h"
 
+#include "core/training_span.h"
+
 #include <limits>
 
 namespace gr::clutter {
@@ -75,19 +77,17 @@ auto training_window<T>::latest_before(const snapshot_history<T>& history,
 template <class T>
 auto training_window<T>::around(index cell, bool no_more_cells) -> plan
 {
-    const index before_end = std::max(d_cells.begin(), cell - d_options.guard);
-    const index after_begin = cell + d_interval + d_options.guard;
-    const index most_before = before_end - d_cells.begin();
-    const index wanted_after = d_length - std::min(d_length / 2, most_before);
-    if (d_cells.end() < after_begin + wanted_after && !no_more_cells)
+    const core::two_sided_window window({ d_cells.begin(), d_cells.end() },
+                                        { cell, cell + d_interval }, d_length,
+                                        d_options.guard);
+    if (window.wants_later_cells && !no_more_cells)
         return { outcome::wait };
 
-    const index after = std::clamp<index>(d_cells.end() - after_begin, 0, wanted_after);
-    const index before = std::min(d_length - after, most_before);
-    d_chosen.resize(d_cells.all().rows(), before + after);
-    d_chosen.leftCols(before) = d_cells.range(before_end - before, before_end);
-    if (after > 0)
-        d_chosen.rightCols(after) = d_cells.range(after_begin, after_begin + after);
+    const auto [before, after] = std::pair(window.before, window.after);
+    d_chosen.resize(d_cells.all().rows(), before.size() + after.size());
+    d_chosen.leftCols(before.size()) = d_cells.range(before.begin, before.end);
+    if (after.size() > 0)
+        d_chosen.rightCols(after.size()) = d_cells.range(after.begin, after.end);
     return { outcome::refit, cell + d_interval };
 }
 
