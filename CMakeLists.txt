@@ -29,7 +29,7 @@ if(CLUTTER_SANITIZERS)
 endif()
 
 # GNU Radio goes first: it names the Python that the bindings must be built for.
-find_package(Gnuradio 3.10 REQUIRED)
+find_package(Gnuradio 3.10 REQUIRED COMPONENTS fft filter)
 find_package(pybind11 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(hwy 1.0 REQUIRED)

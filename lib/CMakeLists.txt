@@ -34,7 +34,7 @@ file(GLOB block_sources CONFIGURE_DEPENDS blocks/*.cc)
 add_library(gnuradio-clutter SHARED ${block_sources})
 target_include_directories(gnuradio-clutter PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(gnuradio-clutter PUBLIC gnuradio-clutter-core gnuradio::gnuradio-runtime
-                      PRIVATE nlohmann_json::nlohmann_json)
+                      PRIVATE gnuradio::gnuradio-filter nlohmann_json::nlohmann_json)
 target_precompile_headers(gnuradio-clutter PRIVATE <Eigen/Core> <gnuradio/sync_block.h>)
 
 set_target_properties(
