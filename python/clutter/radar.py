@@ -1,2 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-__all__: list[str] = []
+"""The blocks of a pulse-Doppler radar."""
+from ._native import burst_framer, radar_scene_source, range_doppler_detector
+
+__all__ = ["burst_framer", "radar_scene_source", "range_doppler_detector"]

@@ -1,10 +1,184 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+"""Find the targets in a pulsed radar's recording, in range, Doppler and azimuth."""
 import argparse
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..radar import burst_framer, range_doppler_detector
+from . import array_options, options, outputs, range_doppler_maps
+from .flowgraph import Flowgraph, Table, check_samples
+from .pictures import Scale
+from .pulse_trains import USUAL_PULSES, PulseTrain
+
+COLUMNS = ["cell", "doppler_hz", "azimuth_deg", "statistic", "threshold", "power_db"]
+COLUMNS += ["range_m", "velocity_mps", "frame"]
+LISTED_TARGETS = 3
+
+
+def above_zero(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
+    return float(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+    parser.add_argument(
+        "file",
+        type=Path,
+        metavar="FILE",
+        help="a .npy array of (pulses, cells[, channels]), or a stream of samples",
+    )
+    array_options.add_array(parser, required=False)
+    parser.add_argument(
+        "--sector",
+        type=float,
+        nargs=2,
+        metavar=("MIN", "MAX"),
+        help="the azimuths to search (default: all that the array can tell apart)",
+    )
+    count, positive = options.count, options.positive_count
+    for name, kind, metavar, text in (
+        ("waveform", Path, "FILE.npy", "the pulse that was sent, to compress with"),
+        ("prf", above_zero, "HZ", "the pulse rate"),
+        ("sample-rate", above_zero, "HZ", "range cells a second (default: the file's)"),
+        ("first-range", float, "M", "the range of cell 0 in metres (default: 0)"),
+        (
+            "pulses",
+            positive,
+            "N",
+            f"in a burst (default: all; {USUAL_PULSES} of a stream)",
+        ),
+        (
+            "period",
+            above_zero,
+            "SAMPLES",
+            "from pulse to pulse in a stream, if not by --prf",
+        ),
+        ("delay", count, "SAMPLES", "from the start of a pulse to cell 0 (default: 0)"),
+        ("cells", positive, "N", "range cells to search (default: all)"),
+        ("training", positive, "K", "training cells (default: chosen from the data)"),
+        ("guard", count, "G", "cells left out on each side (default: likewise)"),
+        ("band", positive, "B", "Doppler bins adapted together (default: likewise)"),
+    ):
+        parser.add_argument(f"--{name}", type=kind, metavar=metavar, help=text)
+    parser.set_defaults(delay=0, first_range=0)
+    options.add_pfa(parser)
+    options.add_out(parser)
+
+
+def make_detector(settings: argparse.Namespace, train: PulseTrain) -> Any:
+    if settings.array and train.frequency is None:
+        raise ValueError("--array needs --frequency, which the file does not give")
+    if settings.first_range and not train.sample_rate:
+        raise ValueError(
+            "--first-range needs --sample-rate, which the file does not give"
+        )
+    return range_doppler_detector(
+        **train.burst,
+        pfa=settings.pfa,
+        prf=train.prf,
+        frequency=train.frequency,
+        sample_rate=train.sample_rate,
+        first_range_m=settings.first_range,
+        array=settings.array
+        and array_options.positions_for(settings, train.path, train.channels),
+        sector=settings.sector,
+        num_training=settings.training,
+        guard=settings.guard,
+        band=settings.band,
+        follow_rx_freq=settings.frequency is None,
+    )
 
 
 def run(settings: argparse.Namespace) -> None:
-    raise ValueError("this job is not built yet")
+    train = PulseTrain.open(settings)
+    detector = make_detector(settings, train)
+    framer = burst_framer(**train.burst, period=train.period, delay=train.delay)
+    outputs.prepare_folder(settings.out)
+
+    maps = range_doppler_maps.MapSink(train.pulses, train.cells)
+    graph = Flowgraph()
+    graph.chain(train.source(), framer, detector)
+    for port in range(3):
+        graph.chain((detector, port), (maps, port))
+    known = {
+        "azimuth_deg": train.channels > 1,
+        "range_m": train.sample_rate,
+        "velocity_mps": train.prf and train.frequency,
+    }
+    columns = [name for name in COLUMNS if known.get(name, True)]
+    table = graph.collect_detections(
+        detector, train.total_pulses // train.pulses * train.cells, columns
+    )
+    blank = np.full(len(table["cell"]), np.nan)
+    table = {"cell": blank, "doppler_hz": blank, "azimuth_deg": blank, **table}
+    table = outputs.strongest_first(table, "statistic")
+    if maps.seen == 0:
+        raise ValueError(
+            f"{train.path}: gaps break every {train.pulses} pulses; see --pulses"
+        )
+    notes = check_samples(detector, maps.seen, train.path)
+    if detector.tests() == 0:
+        raise ValueError(f"{train.path}: no burst has enough usable cells to train on")
+
+    found = f"{len(table['cell'])} targets at Pfa {settings.pfa:g}"
+    chance = f"chance alone would give {settings.pfa * detector.tests():.3g}"
+    plan = detector.plan()
+    summary = [
+        f"Bursts: {maps.seen // train.cells} of {train.pulses} pulses"
+        f" x {train.cells} cells x {train.channels} channels,"
+        f" trained on {plan['num_training']} cells beyond a guard of {plan['guard']}.",
+        f"{detector.tests():.0f} tests: {found}; {chance}.",
+        *(describe(table, row) for row in range(len(table["cell"]))[:LISTED_TARGETS]),
+        *notes,
+        *(f"Note: {note}." for note in remarks(settings, train, framer)),
+    ]
+    step = (train.prf or 1) / train.pulses
+    picture = range_doppler_maps.draw(
+        f"{train.path.name}: {found}; {chance}",
+        table,
+        maps,
+        Scale("range cell", train.cells),
+        Scale(
+            "Doppler (Hz)" if train.prf else "Doppler (cycles per pulse)",
+            train.pulses,
+            -(train.pulses // 2) * step,
+            step,
+        ),
+    )
+    outputs.write_results(settings.out, table, [picture], summary)
+
+
+def describe(table: Table, row: int) -> str:
+    values = {name: column[row] for name, column in table.items() if name != "rx_time"}
+    return f"{row + 1}. " + ", ".join(
+        f"{name} {value:.4g}" if isinstance(value, float) else f"{name} {value}"
+        for name, value in values.items()
+        if np.isfinite(value)
+    )
+
+
+def remarks(settings: argparse.Namespace, train: PulseTrain, framer: Any) -> list[str]:
+    left = train.total_pulses % train.pulses
+    cases = {
+        "there is no --prf, so doppler_hz is in cycles per pulse": not train.prf,
+        "there is no --array, so azimuth_deg is that of a line at half a wavelength": (
+            train.channels > 1 and not settings.array
+        ),
+        "the samples are real, so Doppler has no sign": not (
+            str(train.facts["datatype"]).startswith("c")
+            or np.iscomplexobj(train.waveform)
+        ),
+        f"the last {left} pulses fill no burst and were left out": (
+            left and train.facts.get("captures", 1) == 1
+        ),
+        f"{framer.bad_snapshots()} samples were not finite": framer.bad_snapshots(),
+        f"gaps cost {framer.dropped_bursts()} bursts": framer.dropped_bursts(),
+        "a capture has no usable time, so it was taken to start with a pulse": (
+            framer.blind_restarts()
+        ),
+    }
+    return [text for text, holds in cases.items() if holds]

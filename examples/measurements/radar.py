@@ -1,0 +1,173 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The radar job's figures: Pd against FFT and CFAR, false alarms, and speed."""
+import argparse
+import time
+from functools import partial
+from typing import Callable, Iterator
+
+import numpy as np
+from figures import Figure, read_recording, recordings_folder
+from radar_scenes import add_target, draw_bursts, search
+from scipy import signal
+from simulation import Array
+
+PULSES, CELLS, PFA = 16, 64, 1e-3
+TRAINING, GUARD = 32, 2
+#: The plain detectors get a finer grid than the FFT's own, as the ANMF has.
+PADDING = 3
+WINDOWS = ("boxcar", "hamming", "hann", "blackman")
+IPIX = ("17_clutter", "40_clutter", "low_sea")
+
+
+def training_cells() -> Array:
+    """For each cell, the nearest ones beyond the guard."""
+    distances = np.abs(np.subtract.outer(np.arange(CELLS), np.arange(CELLS)))
+    return np.argsort(np.where(distances > GUARD, distances, CELLS), axis=1)[:, :TRAINING]
+
+
+def cfar_scores(bursts: Array, window: str, ordered: bool) -> Array:
+    """(bursts, cells, bins): the FFT's power over a level from the training cells."""
+    taper = signal.get_window(window, PULSES + 1)[1:, None]
+    spectra = np.fft.fft(bursts[..., 0] * taper, PADDING * PULSES, axis=1)
+    powers = np.roll(np.abs(spectra) ** 2, PADDING * PULSES // 2 + PADDING // 2, axis=1)
+    around = powers.astype(np.float32)[..., training_cells()]
+    rank = 3 * TRAINING // 4 - 1
+    level = np.partition(around, rank)[..., rank] if ordered else around.mean(axis=-1)
+    scores: Array = (powers / level).reshape(-1, PULSES, PADDING, CELLS).max(axis=2)
+    return scores.swapaxes(1, 2)
+
+
+def compare(
+    clean: Array, target_db: float, doppler: float | None = None, repeats: int = 4
+) -> dict[str, Figure]:
+    """Pd at thresholds that give exactly PFA on `clean`, for one target in a burst."""
+    rng = np.random.default_rng(6)
+    bursts = np.tile(clean, (repeats, 1, 1, 1))
+    cells = rng.integers(CELLS, size=len(bursts))
+    dopplers = rng.uniform(-0.5, 0.5, len(bursts))
+    if doppler is not None:
+        dopplers[:] = doppler
+    for burst, cell, shift in zip(bursts, cells, dopplers):
+        add_target(burst, cell, shift, target_db, np.exp(2j * np.pi * rng.random()))
+    bins = np.rint(dopplers * PULSES + PULSES // 2).astype(int) % PULSES
+
+    def detection_rate(case: str, scores: Callable[[Array], Array]) -> Figure:
+        threshold = np.quantile(scores(clean), 1 - PFA)
+        found = scores(bursts)[np.arange(len(bursts)), cells, bins] > threshold
+        return Figure.mean_of(case, found)
+
+    rates = {"ANMF": detection_rate("", lambda x: search(x).margins)}
+    for name, ordered in (("CA", False), ("OS", True)):
+        tries = [
+            detection_rate(window, partial(cfar_scores, window=window, ordered=ordered))
+            for window in WINDOWS
+        ]
+        rates[name] = max(tries, key=lambda figure: figure.value)
+    return rates
+
+
+def sea_bursts(name: str, apart: bool) -> Array:
+    """Pieces of one range bin stand in for cells: in a row, or 2 seconds apart."""
+    pieces = read_recording(f"ipix/{name}", PULSES)
+    if apart:
+        cells = pieces.reshape(CELLS, -1, PULSES).swapaxes(0, 1)
+    else:
+        cells = pieces.reshape(-1, CELLS, PULSES)
+    bursts: Array = cells.swapaxes(1, 2)[..., None] / np.sqrt(np.mean(abs(pieces) ** 2))
+    return bursts
+
+
+def scenes(bursts: int = 250) -> Iterator[tuple[str, Array, float, float | None]]:
+    """Each case's name, its bursts without a target, and a target's dB and Doppler."""
+    draw = partial(draw_bursts, np.random.default_rng(5), (bursts, PULSES, CELLS, 1))
+    spiky = draw(correlation=0.9)
+    yield "Spiky clutter, correlation 0.9, Doppler 0.25", spiky, 20, 0.25
+    yield "Spiky clutter, correlation 0.9", spiky, 20, None
+    yield "Spiky clutter, correlation 0.99", draw(), 10, None
+    yield "Gaussian clutter, correlation 0.9", draw(correlation=0.9, texture=0), 20, None
+    yield "Noise alone", draw(clutter_db=-np.inf), -2, None
+    for name in IPIX if recordings_folder() else ():
+        for apart in (False, True):
+            case = f"IPIX {name}, cells {'2 s apart' if apart else 'in a row'}"
+            yield case, sea_bursts(name, apart), -10, None
+
+
+def print_detection_rates() -> None:
+    print("| Scene | ANMF | FFT, CA-CFAR | FFT, OS-CFAR | ANMF's own ratio |")
+    print("|---|---|---|---|---|")
+    for case, clean, target_db, doppler in scenes():
+        rates = compare(clean, target_db, doppler)
+        texts = [f"{rate} {rate.case}".strip() for rate in rates.values()]
+        ratio = search(clean).rate_ratio(PFA)
+        print(f"| {case} | {' | '.join(texts)} | {ratio:.2f} |", flush=True)
+
+
+SHAPES = [
+    (4, 256, 1),
+    (16, 16, 1),
+    (16, 256, 1),
+    (128, 32, 1),
+    (256, 512, 1),
+    (1, 256, 8),
+    (8, 128, 4),
+    (16, 64, 16),
+    (64, 256, 8),
+]
+
+
+def print_false_alarms() -> None:
+    print("| Pulses, cells, channels | Noise, 1e-3 | Clutter, 1e-3 | Clutter, 1e-4 |")
+    print("|---|---|---|---|")
+    rng = np.random.default_rng(7)
+    for shape in SHAPES:
+        ratios = []
+        for clutter_db, pfa, tests in (
+            (-np.inf, 1e-3, 2e5),
+            (30, 1e-3, 2e5),
+            (30, 1e-4, 1e6),
+        ):
+            count = int(np.ceil(tests / np.prod(shape)))
+            found = search(draw_bursts(rng, (count, *shape), clutter_db), pfa=pfa)
+            ratio = found.rate_ratio(pfa)
+            ratios.append(Figure("", ratio, 1.96 * ratio / len(found.targets) ** 0.5))
+        print(f"| {str(shape)[1:-1]} | {' | '.join(map(str, ratios))} |", flush=True)
+
+
+def print_times() -> None:
+    print("| Pulses, cells, channels | CPU ms a burst | Million samples a CPU second |")
+    print("|---|---|---|")
+    rng = np.random.default_rng(8)
+    for shape in (
+        (16, 256, 1),
+        (160, 256, 1),
+        (16, 2560, 1),
+        (16, 256, 10),
+        (160, 256, 10),
+    ):
+        count = max(1, 400_000 // int(np.prod(shape)))
+        bursts = draw_bursts(rng, (count, *shape))
+        start = time.process_time()
+        search(bursts)
+        spent = time.process_time() - start
+        print(
+            f"| {str(shape)[1:-1]} | {1e3 * spent / count:.3g}"
+            f" | {bursts.size / spent / 1e6:.2f} |"
+        )
+
+
+def main() -> None:
+    tables = {
+        "pd": print_detection_rates,
+        "pfa": print_false_alarms,
+        "speed": print_times,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=tables)
+    only = parser.parse_args().only
+    for name in [only] if only else tables:
+        tables[name]()
+        print()
+
+
+if __name__ == "__main__":
+    main()

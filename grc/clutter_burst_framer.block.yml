@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+id: clutter_burst_framer
+label: Burst Framer
+category: '[Clutter]'
+flags: [python]
+
+parameters:
+- id: pulses
+  label: Pulses
+  dtype: real
+  default: '16'
+- id: cells
+  label: Range Cells
+  dtype: real
+  default: '128'
+- id: channels
+  label: Channels
+  dtype: real
+  default: '1'
+- id: waveform
+  label: Waveform
+  dtype: raw
+  default: 'None'
+  hide: part
+- id: period
+  label: Period
+  dtype: real
+  default: '0'
+  hide: ${ 'none' if period else 'part' }
+- id: delay
+  label: Delay
+  dtype: real
+  default: '0'
+  hide: ${ 'none' if delay else 'part' }
+- id: pulse_tag
+  label: Pulse Tag
+  dtype: string
+  default: ''
+  hide: ${ 'none' if pulse_tag else 'part' }
+- id: burst_tag
+  label: Burst Tag
+  dtype: string
+  default: ''
+  hide: ${ 'none' if burst_tag else 'part' }
+- id: streams
+  label: Parallel Streams
+  dtype: bool
+  default: 'False'
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  hide: part
+- id: snapshot_rate
+  label: Sample Rate
+  category: Advanced
+  dtype: real
+  default: '0'
+  hide: part
+
+inputs:
+- label: in
+  domain: stream
+  dtype: complex
+  vlen: ${ 1 if streams else int(channels) }
+  multiplicity: ${ int(channels) if streams else 1 }
+- id: reset
+  domain: message
+  optional: true
+
+outputs:
+- label: cells
+  domain: stream
+  dtype: complex
+  vlen: ${ int(pulses * channels) }
+
+asserts:
+- "${ pulses % 1 == 0 and pulses >= 1  # a whole number }"
+- "${ cells % 1 == 0 and cells >= 1  # a whole number }"
+- "${ channels % 1 == 0 and channels >= 1  # a whole number }"
+- "${ waveform is None or np.ndim(waveform) == 1  # the samples of one pulse }"
+- "${ period == 0 or period >= cells + np.size(waveform) - 1  # pulses overlap }"
+- "${ delay % 1 == 0 and delay >= 0  # a whole number }"
+- "${ snapshot_rate >= 0 }"
+
+templates:
+  imports: |-
+    from gnuradio import clutter
+    import numpy as np
+  make: |-
+    clutter.burst_framer(
+        pulses=${pulses},
+        cells=${cells},
+        channels=${channels},
+        waveform=${waveform},
+        period=${period},
+        delay=${delay},
+        pulse_tag=${pulse_tag},
+        burst_tag=${burst_tag},
+        streams=${streams},
+        snapshot_rate=${snapshot_rate},
+    )
+
+documentation: |-
+  Cuts a pulsed radar's samples into pulses, compresses each with GNU Radio's own \
+  filter, and turns the corner: samples arrive pulse by pulse, and leave range cell by \
+  range cell. Connect it to a Range-Doppler Detector.
+
+  A burst that lacks samples is dropped. After an overflow, the rx_time tag tells \
+  where the next pulse starts.
+
+  Inputs
+  in: one sample of every channel, as a vector or, with Parallel Streams, as one \
+  stream for each.
+  reset: any message drops the burst under way.
+
+  Outputs
+  cells: one range cell of a burst: every channel of the first pulse, then of the \
+  second, and so on.
+
+  Tags
+  burst, rx_time: on the first cell of each burst, with the place and time of its \
+  first pulse.
+
+  Parameters
+  Pulses, Range Cells, Channels: the size of a burst.
+  Waveform: the pulse that was sent, such as np.load('chirp.npy'), or None if the \
+  samples are range cells already. Each pulse then takes Range Cells + len(Waveform) - \
+  1 samples.
+  Period: samples from one pulse to the next, which need not be whole: the sample rate \
+  over the PRF. 0 means that no samples are skipped.
+  Delay: samples from the start of a pulse to its first range cell.
+  Pulse Tag: the key of a tag on the first sample of every pulse. It replaces Period.
+  Burst Tag: the key of a tag on the first sample of every burst.
+  Sample Rate: to bridge an overflow. 0 takes it from rx_rate tags.
+
+file_format: 1

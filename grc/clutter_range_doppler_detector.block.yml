@@ -1,0 +1,219 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+id: clutter_range_doppler_detector
+label: Range-Doppler Detector
+category: '[Clutter]'
+flags: [python]
+
+parameters:
+- id: pulses
+  label: Pulses
+  dtype: real
+  default: '16'
+- id: cells
+  label: Range Cells
+  dtype: real
+  default: '128'
+- id: channels
+  label: Channels
+  dtype: real
+  default: '1'
+- id: pfa
+  label: Pfa
+  dtype: real
+  default: '1e-3'
+- id: waveform
+  label: Waveform
+  dtype: raw
+  default: 'None'
+  hide: part
+- id: array
+  label: Array
+  dtype: raw
+  default: 'None'
+  hide: ${ 'part' if array is None else 'none' }
+- id: sector
+  label: Sector (deg)
+  dtype: raw
+  default: 'None'
+  hide: ${ 'part' if sector is None else 'none' }
+- id: prf
+  label: PRF (Hz)
+  dtype: raw
+  default: 'None'
+  hide: ${ 'part' if prf is None else 'none' }
+- id: frequency
+  label: Frequency (Hz)
+  dtype: raw
+  default: 'None'
+  hide: ${ 'part' if frequency is None else 'none' }
+- id: sample_rate
+  label: Sample Rate (Hz)
+  dtype: raw
+  default: 'None'
+  hide: ${ 'part' if sample_rate is None else 'none' }
+- id: first_range_m
+  label: First Range (m)
+  dtype: real
+  default: '0'
+  hide: part
+- id: num_training
+  label: Training Cells
+  category: Advanced
+  dtype: raw
+  default: 'None'
+  hide: ${ 'part' if num_training is None else 'none' }
+- id: guard
+  label: Guard
+  category: Advanced
+  dtype: raw
+  default: 'None'
+  hide: ${ 'part' if guard is None else 'none' }
+- id: refit_interval
+  label: Refit Interval
+  category: Advanced
+  dtype: raw
+  default: 'None'
+  hide: part
+- id: band
+  label: Band
+  category: Advanced
+  dtype: raw
+  default: 'None'
+  hide: part
+- id: shrinkage
+  label: Shrinkage
+  category: Advanced
+  dtype: string
+  default: 'auto'
+  options: [auto, cwh, shape, shape_full]
+  hide: part
+- id: tolerance
+  label: Tolerance
+  category: Advanced
+  dtype: real
+  default: '1e-3'
+  hide: part
+- id: calibrate
+  label: Calibrate
+  category: Advanced
+  dtype: bool
+  default: 'True'
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  hide: part
+- id: follow_rx_freq
+  label: Follow rx_freq
+  category: Advanced
+  dtype: bool
+  default: 'True'
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  hide: part
+
+inputs:
+- label: cells
+  domain: stream
+  dtype: complex
+  vlen: ${ int(pulses * channels) }
+- id: reset
+  domain: message
+  optional: true
+
+outputs:
+- label: statistic
+  domain: stream
+  dtype: float
+  vlen: ${ int(pulses) }
+- label: threshold
+  domain: stream
+  dtype: float
+  vlen: ${ int(pulses) }
+  optional: true
+- label: power_db
+  domain: stream
+  dtype: float
+  vlen: ${ int(pulses) }
+  optional: true
+- id: detections
+  domain: message
+  optional: true
+
+asserts:
+- "${ pulses % 1 == 0 and pulses >= 1  # a whole number }"
+- "${ cells % 1 == 0 and cells >= 1  # a whole number }"
+- "${ channels % 1 == 0 and channels >= 1  # a whole number }"
+- "${ 0 < pfa < 1 }"
+- "${ waveform is None or np.ndim(waveform) == 1  # the samples of one pulse }"
+- "${ array is None or frequency is not None  # an array needs a frequency }"
+- "${ sector is None or np.shape(sector) == (2,)  # the least and greatest azimuth }"
+- "${ tolerance > 0 }"
+
+templates:
+  imports: |-
+    from gnuradio import clutter
+    import numpy as np
+  make: |-
+    clutter.range_doppler_detector(
+        pulses=${pulses},
+        cells=${cells},
+        channels=${channels},
+        pfa=${pfa},
+        waveform=${waveform},
+        array=${array},
+        sector=${sector},
+        prf=${prf},
+        frequency=${frequency},
+        sample_rate=${sample_rate},
+        first_range_m=${first_range_m},
+        num_training=${num_training},
+        guard=${guard},
+        refit_interval=${refit_interval},
+        band=${band},
+        shrinkage=${ shrinkage if shrinkage() in ('auto', 'cwh', 'shape', 'shape_full') else shrinkage() },
+        tolerance=${tolerance},
+        calibrate=${calibrate},
+        follow_rx_freq=${follow_rx_freq},
+    )
+  callbacks:
+  - set_pfa(${pfa})
+
+documentation: |-
+  Finds the targets in each burst with the adaptive normalised matched filter (ANMF), \
+  over Doppler and, with several channels, over azimuth. It trains on range cells to \
+  both sides of a guard, never on another burst, and merges neighbouring hits into one \
+  target.
+
+  Inputs
+  cells: range cells from a Burst Framer of the same size.
+  reset: any message ends the burst and restarts the calibration.
+
+  Outputs
+  statistic: for each cell, a float from 0 to 1 for each Doppler bin, from the most \
+  negative up.
+  threshold (optional): the thresholds of those statistics.
+  power_db (optional, needs threshold connected): a plain Hann-windowed spectrum.
+  detections: a dictionary for each target, with frame, cell, doppler_hz, statistic, \
+  threshold, power_db, index, id (the Doppler bin) and, where known, azimuth_deg, \
+  range_m, velocity_mps and rx_time.
+
+  Parameters
+  Pulses, Range Cells, Channels: the size of a burst.
+  Pfa: the probability of a false target in one cell, Doppler bin and beam. It can \
+  change while running.
+  Waveform: what the cells were compressed with, so that range sidelobes are not \
+  reported.
+  Array: 'ula:N:SPACING', 'uca:N:RADIUS', a CSV file or positions, in metres. With \
+  None, the channels are taken for a line at half a wavelength.
+  Sector: the least and greatest azimuth, such as (-45, 45). None searches all that \
+  the array can tell apart.
+  PRF: gives doppler_hz in Hz, not in cycles per pulse.
+  Frequency: the carrier, for the array and for velocity_mps, which is positive for a \
+  target that approaches.
+  Sample Rate, First Range: give range_m.
+  Training Cells, Guard, Refit Interval (cells that share a fit), Band (Doppler bins \
+  that are adapted together): None chooses them from the burst.
+  Shrinkage, Tolerance, Calibrate: as in the ANMF Detector.
+  Follow rx_freq: whether that tag replaces Frequency. Turn it off behind a frequency \
+  converter.
+
+file_format: 1

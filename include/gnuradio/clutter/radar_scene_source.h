@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/clutter/core/radar_scene.h>
+#include <gnuradio/sync_block.h>
+
+namespace gr::clutter {
+
+/*!
+ * An endless, seeded stream of a pulsed radar's samples, each a vector of the channels.
+ *
+ * A pulse follows every `cells` samples, plus the length of the waveform less one.
+ */
+class CLUTTER_API radar_scene_source : public gr::sync_block
+{
+public:
+    using sptr = std::shared_ptr<radar_scene_source>;
+
+    static sptr make(const core::burst_shape& shape,
+                     const core::radar_scene_options& options = {});
+
+protected:
+    using gr::sync_block::sync_block;
+};
+
+} // namespace gr::clutter

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "core/radar/burst.h"
+#include "core/radar/lone_peaks.h"
+#include "core/radar/merging.h"
+#include "core/training_span.h"
+
+namespace gr::clutter::core {
+
+//! A detector, and the cells that it has observed since it was last calibrated.
+struct band_detector {
+    anmf<complex> filter;
+    index observed = 0;
+};
+
+//! What the searches of a burst's bands share. They add to `picture` and `echoes`.
+struct burst_search {
+    const search_grid& grid;
+    const usable_burst& burst;
+    const radar_options& options;
+    index lobe_width;
+    std::vector<lone_peak> peaks;
+    radar_picture& picture;
+    std::vector<placed_echo> echoes;
+};
+
+//! Tests every usable cell in one band of Doppler, by the plan in the picture.
+void search_band(burst_search& search, index band, band_detector& detector);
+
+} // namespace gr::clutter::core

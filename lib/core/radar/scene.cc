@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/core/radar_scene.h>
+#include <gnuradio/clutter/core/scene.h>
+
+#include "core/radar/range_response.h"
+#include "core/random.h"
+#include "core/require.h"
+
+#include <boost/math/constants/constants.hpp>
+
+namespace gr::clutter::core {
+
+namespace {
+
+using namespace boost::math::double_constants;
+
+double value_for(std::size_t target,
+                 std::size_t targets,
+                 const std::string& name,
+                 const std::vector<double>& values)
+{
+    require(values.size() == 1 || values.size() == targets,
+            ("the length of " + name).c_str(), values.size(),
+            "1 or that of target_cells, ", targets);
+    return values[target % values.size()];
+}
+
+double gain_of(const char* name, double db)
+{
+    require(db <= 200, name, db, "at most 200");
+    return std::pow(10, db / 20);
+}
+
+} // namespace
+
+struct radar_scene::state {
+    burst_shape shape;
+    radar_scene_options options;
+    random_source random;
+    double clutter_amplitude;
+    matrix<complex> targets = {}; //!< A snapshot of each.
+    matrix<complex> echoes = {};  //!< dim x cells.
+    matrix<complex> samples = {};
+
+    void draw_clutter();
+};
+
+radar_scene::radar_scene(const burst_shape& shape, const radar_scene_options& options)
+    : d_state(new state{ shape, options, random_source(options.seed),
+                         gain_of("clutter_db", options.clutter_db) })
+{
+    shape.check();
+    require_waveform(options.waveform);
+    require_window("cells plus the length of the waveform",
+                   shape.cells + options.waveform.size(), shape.dim());
+    require(std::abs(options.clutter_correlation - 0.5) <= 0.5, "clutter_correlation",
+            options.clutter_correlation, "from 0 to 1");
+    require(std::isfinite(options.clutter_doppler), "clutter_doppler",
+            options.clutter_doppler, "finite");
+    require(options.clutter_shape >= 0 && std::isfinite(options.clutter_shape),
+            "clutter_shape", options.clutter_shape, "0 or more");
+    d_state->options.waveform = options.waveform.size() > 0
+                                    ? options.waveform.normalized()
+                                    : Eigen::VectorXcd::Ones(1).eval();
+
+    const std::size_t count = options.target_cells.size();
+    d_state->targets.resize(shape.dim(), static_cast<index>(count));
+    for (std::size_t i = 0; i < count; ++i) {
+        const double cell = options.target_cells[i];
+        require(cell >= 0 && cell < double(shape.cells) && cell == std::floor(cell),
+                "one of target_cells", cell, "a whole number from 0 to ",
+                shape.cells - 1);
+        const double azimuth =
+            value_for(i, count, "target_azimuths_deg", options.target_azimuths_deg);
+        const matrix<complex> across =
+            tones<complex>(shape.channels, { std::sin(azimuth * degree) / 2 });
+        const matrix<complex> along = tones<complex>(
+            shape.pulses,
+            { value_for(i, count, "target_dopplers", options.target_dopplers) });
+        d_state->targets.col(static_cast<index>(i)) =
+            gain_of("target_db", value_for(i, count, "target_db", options.target_db)) *
+            across.lazyProduct(along.transpose()).reshaped();
+    }
+}
+
+radar_scene::radar_scene(radar_scene&&) noexcept = default;
+radar_scene& radar_scene::operator=(radar_scene&&) noexcept = default;
+radar_scene::~radar_scene() = default;
+
+void radar_scene::state::draw_clutter()
+{
+    const complex carry =
+        std::polar(options.clutter_correlation, two_pi * options.clutter_doppler);
+    const double innovation = std::sqrt(1 - std::norm(carry) * (1 - 1e-15));
+    echoes = random.gaussian_matrix<complex>(shape.dim(), shape.cells);
+    for (auto cell : echoes.colwise()) {
+        for (index i = shape.channels; i < cell.size(); ++i)
+            cell[i] = carry * cell[i - shape.channels] + innovation * cell[i];
+        const double shape = options.clutter_shape;
+        cell *= clutter_amplitude * std::sqrt(shape > 0 ? random.texture(shape) : 1);
+    }
+}
+
+const matrix<complex>& radar_scene::draw()
+{
+    state& now = *d_state;
+    const burst_shape& shape = now.shape;
+    now.draw_clutter();
+    for (index i = 0; i < now.targets.cols(); ++i)
+        now.echoes.col(static_cast<index>(now.options.target_cells[i])) +=
+            std::polar(1.0, now.random.uniform(0, two_pi)) * now.targets.col(i);
+
+    const Eigen::VectorXcd& waveform = now.options.waveform;
+    const index period = shape.cells + waveform.size() - 1;
+    now.samples =
+        now.random.gaussian_matrix<complex>(shape.channels, shape.pulses * period);
+    matrix<complex> pulse;
+    for (index number = 0; number < shape.pulses; ++number) {
+        pulse = now.echoes.middleRows(number * shape.channels, shape.channels);
+        for (index lag = 0; lag < waveform.size(); ++lag)
+            now.samples.middleCols(number * period + lag, shape.cells).reshaped() +=
+                waveform[lag] * pulse.reshaped();
+    }
+    return now.samples;
+}
+
+} // namespace gr::clutter::core

@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The radar job's picture."""
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gnuradio import gr
+
+from ..results import Array
+from . import pictures
+from .flowgraph import Table
+from .pictures import Scale
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+WIDTH = 800
+MOST_NUMBERED = 9
+#: The detector's power in a cell that it could not use is far below this.
+LEAST_DB = -2000
+
+
+def margin_db(statistics: Array, thresholds: Array) -> Array:
+    """How far statistics are over their thresholds, on the scale of t / (1 - t)."""
+    odds = [
+        np.clip(t / np.maximum(1 - t, 1e-7), 1e-7, None) for t in (statistics, thresholds)
+    ]
+    margins: Array = 10 * np.log10(odds[0] / odds[1])
+    return margins
+
+
+class MapSink(gr.sync_block):
+    """Holds the peaks of the detector's maps over all bursts, at a picture's width."""
+
+    def __init__(self, pulses: int, cells: int) -> None:
+        super().__init__("map_sink", [(np.float32, (pulses,))] * 3, None)
+        self.cells, self.seen = cells, 0
+        self.margins, self.powers = np.full((2, min(cells, WIDTH), pulses), -np.inf)
+
+    def work(self, inputs: list[Array], _outputs: list[Array]) -> int:
+        first = self.seen % self.cells
+        count = min(self.cells - first, *map(len, inputs))
+        statistics, thresholds, powers = (x[:count].reshape(count, -1) for x in inputs)
+        columns = (first + np.arange(count)) * len(self.powers) // self.cells
+        starts = np.flatnonzero(np.diff(columns, prepend=-1))
+        for peaks, values in (
+            (self.margins, margin_db(statistics, thresholds)),
+            (self.powers, powers),
+        ):
+            held = peaks[columns[0] : columns[-1] + 1]
+            np.maximum(held, np.maximum.reduceat(values, starts), out=held)
+        self.seen += count
+        return count
+
+
+def mark_targets(axes: Any, across: Array, up: Array, margins: Array) -> None:
+    """A ring grows with its margin, so that chance, which barely passes, stays small."""
+    shown = slice(pictures.MOST_MARKS)
+    axes.scatter(
+        across[shown],
+        up[shown],
+        s=np.clip(12 + 30 * margins[shown], 12, 200),
+        facecolors="none",
+        edgecolors=pictures.MARK,
+        linewidths=np.clip(0.5 + margins[shown] / 4, 0.5, 1.5),
+        label="target: larger the clearer, numbered by its row",
+        clip_on=False,
+    )
+    for row in np.flatnonzero(margins[:MOST_NUMBERED] > 3):
+        axes.annotate(
+            str(row + 1),
+            (across[row], up[row]),
+            (8, 5),
+            textcoords="offset points",
+            color=pictures.MARK,
+            fontweight="bold",
+        )
+
+
+def draw(title: str, table: Table, maps: MapSink, across: Scale, up: Scale) -> "Figure":
+    has_azimuths = np.isfinite(table["azimuth_deg"]).any()
+    figure = pictures.new_figure(title, height=9 if has_azimuths else 7)
+    panels = figure.subplots(3 if has_azimuths else 2, sharex=True)
+    usable = maps.powers > LEAST_DB
+    least, most = np.percentile(maps.powers[usable], [5, 100])
+    pictures.draw_map(
+        panels[0],
+        np.where(usable, maps.powers, np.nan),
+        across,
+        up,
+        "plain spectrum (dB)",
+        cmap="Blues",
+        vmin=max(least, most - 100),
+    )
+    pictures.draw_map(
+        panels[1],
+        maps.margins,
+        across,
+        up,
+        "ANMF over its threshold (dB)",
+        cmap="Greys",
+        vmin=-6,
+        vmax=6,
+    )
+    places = across.at(table["cell"])
+    margins = margin_db(table["statistic"], table["threshold"])
+    # With an even number of bins, the first one reaches around to the highest Doppler.
+    lowest, highest = up.edges
+    dopplers = lowest + (table["doppler_hz"] - lowest) % (highest - lowest)
+    for axes in panels[:2]:
+        mark_targets(axes, places, dopplers, margins)
+    if has_azimuths:
+        mark_targets(panels[2], places, table["azimuth_deg"], margins)
+        panels[2].set(xlabel=across.label, ylabel="azimuth (degrees)")
+        panels[2].grid(alpha=0.3)
+    for axes in panels:
+        axes.label_outer()
+    if len(places):
+        pictures.legend_above(panels[0])
+    return figure
