@@ -26,7 +26,7 @@ from ._native import (
 )
 from .arrays import *  # noqa
 from .polarimetric import *  # noqa
-from .radar import *  # noqa
+from .radar import burst_framer, radar_scene_source, range_doppler_detector
 from .functions import anmf, design_compression, estimate_covariance, reconstruct
 from .results import Covariance, Detections, Reconstruction, Status
 from .steering import doppler_bins, line_array, tones
@@ -41,6 +41,7 @@ __all__ = [
     "anmf",
     "anmf_detector_c",
     "anmf_detector_f",
+    "burst_framer",
     "compressor_c",
     "compressor_f",
     "covariance_estimator_c",
@@ -54,6 +55,8 @@ __all__ = [
     "gpr_detector",
     "gpr_scene_source",
     "line_array",
+    "radar_scene_source",
+    "range_doppler_detector",
     "reconstruct",
     "scene_source_c",
     "scene_source_f",

@@ -386,6 +386,12 @@ def test_gpr_example_finds_its_objects(reports):
     assert all(one["present"] for one in found)
 
 
+def test_radar_example_finds_its_targets(reports):
+    found = reports("range_doppler_detector")["detector"]["detections"]
+    counts = np.bincount([one["present"][0] for one in found])
+    assert counts[[20, 45, 80]].min() >= 0.9 * SNAPSHOTS / 100
+
+
 def test_example_logs_to_the_temporary_folder(reports, home):
     sent = reports("anmf_detector")["detector"]["detections"]
     with open(home / "clutter_detections.csv", newline="") as file:
@@ -403,11 +409,12 @@ def run_example(script):
     application = module["Qt"].QApplication([])
     top = module[script.stem]()
     module["snippets_main_after_init"](top)
-    top.throttle.set_sample_rate(SNAPSHOTS)
+    # A radar's snapshot takes a sample from every pulse.
+    top.throttle.set_sample_rate(SNAPSHOTS * (100 if hasattr(top, "framer") else 1))
     watched = {
         name: block
         for name, block in vars(top).items()
-        if kind_of(block) in [*PROCESSORS, "gpr_detector"]
+        if kind_of(block) in [*PROCESSORS, "gpr_detector", "range_doppler_detector"]
     }
     stores = {name: blocks.message_debug() for name in watched}
     for name, block in watched.items():
@@ -442,6 +449,8 @@ def run_example(script):
                 "id": one["id"],
                 "present": buried(top.scene, one)
                 if "trace" in one
+                else [one["cell"]]
+                if "doppler_hz" in one
                 else present(top.scene, one["index"], 32 if "frame" in one else 1),
             }
             for one in found
