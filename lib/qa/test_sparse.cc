@@ -95,17 +95,19 @@ class sparse_test : public CppUnit::TestFixture
     {
         const array_example example;
         on_every_instruction_set([&] {
-            sparse_em<complex> em;
-            em.start(example.model, example.sample);
+            const working_model<complex>& model = example.model;
+            sparse_em<complex> em(independent_parts(model.atoms, model.interference, 2),
+                                  181, 2);
+            em.start({ example.sample });
             CPPUNIT_ASSERT_DOUBLES_EQUAL(20.6650871, em.cost(), 1e-7);
             CPPUNIT_ASSERT(em.step());
             CPPUNIT_ASSERT_DOUBLES_EQUAL(20.2331138, em.cost(), 1e-7);
-            CPPUNIT_ASSERT_DOUBLES_EQUAL(2.2494798, em.noise(), 1e-7);
+            CPPUNIT_ASSERT_DOUBLES_EQUAL(2.2494798, em.parameters().noise, 1e-7);
             for (int step = 1; step < 50; ++step)
                 CPPUNIT_ASSERT(em.step());
             CPPUNIT_ASSERT_DOUBLES_EQUAL(16.7990176, em.cost(), 1e-7);
-            CPPUNIT_ASSERT_DOUBLES_EQUAL(0.2184782, em.noise(), 1e-7);
-            CPPUNIT_ASSERT_DOUBLES_EQUAL(2.3925408, em.powers()[90], 1e-7);
+            CPPUNIT_ASSERT_DOUBLES_EQUAL(0.2184782, em.parameters().noise, 1e-7);
+            CPPUNIT_ASSERT_DOUBLES_EQUAL(2.3925408, em.parameters().powers[90], 1e-7);
         });
     }
 

@@ -1,21 +1,33 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "core/sparse/working_model.h"
+#include "core/sparse/em_terms.h"
+
+#include <optional>
 
 namespace gr::clutter::core {
 
-//! Pazos et al.'s expectation-maximisation, with their pruning test.
+/*!
+ * Pazos et al.'s expectation-maximisation, with their pruning test.
+ *
+ * It works on a model's independent parts, whose sums give the steps of the whole.
+ */
 template <class T>
 class sparse_em
 {
 public:
-    //! Gives signal, interference and noise equal shares. `model` must outlive the steps.
-    void start(const working_model<T>& model, const matrix<T>& sample);
+    //! \param atoms The size of the whole dictionary.
+    sparse_em(std::vector<model_part<T>> parts, index atoms, index interferer_dim);
+
+    /*!
+     * Gives signal, interference and noise equal shares.
+     * \param samples The sample covariance of each part.
+     */
+    void start(const std::vector<matrix<T>>& samples);
 
     //! One iteration. False if rounding has made C singular.
     bool step();
-    //! Drops for good each atom whose ratios() are not above `threshold`.
+    //! Drops for good each atom whose ratio() is not above `threshold`.
     void prune(double threshold);
 
     /*!
@@ -26,37 +38,30 @@ public:
      */
     bool run(std::optional<double> threshold, std::vector<double>& costs);
 
+    const std::vector<model_part<T>>& parts() const { return d_parts; }
+    const em_parameters<T>& parameters() const { return d_parameters; }
+    //! Those that are left, in ascending order.
     const std::vector<index>& atoms() const { return d_atoms; }
-    auto powers() const { return values(d_powers).head(d_atoms.size()); }
-    //! Each atom's measured power over that expected without it.
-    Eigen::ArrayXd ratios() const;
-    double noise() const { return d_noise; }
-    matrix<T> background() const;
+    //! The atom's measured power over that expected without it.
+    double ratio(index atom) const;
     //! ln det C + tr(C^-1 S)
-    double cost() const { return d_cost; }
+    double cost() const { return d_terms.cost; }
 
 private:
-    void gather_columns();
     bool evaluate();
-    matrix<T> interference_covariance() const;
 
-    const working_model<T>* d_model = nullptr;
-    planar_matrix d_sample;
+    const std::vector<model_part<T>> d_parts;
+    const std::vector<std::unique_ptr<em_evaluator<T>>> d_evaluators;
+    std::vector<index> d_all_atoms;
+    index d_dim = 0;
+    index d_interference_vectors = 0;
+    double d_interference_size = 0;
+
     std::vector<index> d_atoms;
-    planar_matrix d_powers; //!< One for each of d_columns; 0 for the interference's.
-    matrix<T> d_interferer_covariance;
-    double d_noise = 0;
-    double d_cost = 0;
-
-    planar_matrix d_columns; //!< The live atoms, the interference, then the identity.
-    planar_matrix d_factor;
-    planar_matrix d_whitened;
-    planar_matrix d_excess; //!< The whitened sample covariance minus the identity.
-    planar_matrix d_half_whitened;
-    planar_matrix d_filtered;
-    planar_matrix d_gains;  //!< x^H C^-1 x
-    planar_matrix d_slopes; //!< x^H (C^-1 S C^-1 - C^-1) x
-    planar_matrix d_pivots;
+    em_parameters<T> d_parameters;
+    em_terms<T> d_terms;
+    matrix<T> d_half_step;
+    matrix<T> d_step;
 };
 
 } // namespace gr::clutter::core

@@ -10,9 +10,6 @@ namespace gr::clutter::core {
 
 namespace {
 
-//! Well above the rounding of 32-bit samples, and below any receiver's noise.
-constexpr double noise_floor = 1e-10;
-
 std::vector<index> first_indices(index count)
 {
     std::vector<index> indices(count);
@@ -23,10 +20,11 @@ std::vector<index> first_indices(index count)
 } // namespace
 
 template <class T>
-sparse_frame<T>::sparse_frame(sparse_model<T> model)
+sparse_frame<T>::sparse_frame(sparse_model<T> model, bool is_searched)
     : d_stated(std::move(model)),
+      d_is_searched(is_searched),
       d_all_channels(first_indices(d_stated.dictionary.rows())),
-      d_working(d_stated, d_all_channels)
+      d_working(d_stated, d_all_channels, is_searched)
 {
 }
 
@@ -61,7 +59,7 @@ status_flags sparse_frame<T>::choose_channels()
     if (2 * d_channels.size() <= d_all_channels.size())
         d_channels = d_all_channels;
     if (d_channels != d_working.channels)
-        d_working = working_model<T>(d_stated, d_channels);
+        d_working = working_model<T>(d_stated, d_channels, d_is_searched);
     return d_channels.size() < d_all_channels.size() ? status::rank_deficient
                                                      : status::ok;
 }
@@ -73,6 +71,21 @@ matrix<T> sparse_frame<T>::sample_covariance(const Eigen::ArrayXd& weights)
     simd::scatter(d_snapshots, d_weights, d_operand);
     d_operand.add_to_diagonal(noise_floor);
     return hermitian_matrix<T>(d_operand);
+}
+
+template <class T>
+void sparse_frame<T>::sample_covariance(const std::vector<index>& rows, matrix<T>& sample)
+{
+    const auto size = static_cast<index>(rows.size());
+    d_rows.resize(size, count(), is_complex<T>);
+    for_each_line(d_rows, [&](auto line, index i) {
+        line = values(d_snapshots, rows[i % size] + i / size * d_snapshots.rows());
+    });
+    resized(d_weights, count()) = 1 / double(count());
+    simd::scatter(d_rows, d_weights, d_operand);
+    d_operand.add_to_diagonal(noise_floor);
+    sample.resize(size, size);
+    store_hermitian<T>(d_operand, 1, sample);
 }
 
 template class sparse_frame<double>;

@@ -7,12 +7,16 @@
 
 namespace gr::clutter::core {
 
+//! Of the mean power: well above the rounding of 32-bit samples, below any receiver's
+//! noise.
+constexpr double noise_floor = 1e-10;
+
 //! A frame's usable snapshots, in working coordinates and scaled to a mean power of 1.
 template <class T>
 class sparse_frame
 {
 public:
-    explicit sparse_frame(sparse_model<T> model);
+    sparse_frame(sparse_model<T> model, bool is_searched);
 
     status_flags assign(matrix_in<T> snapshots);
 
@@ -28,11 +32,14 @@ public:
     //! The mean of weights[d] y_d y_d^H, on a floor that stands in where noise is
     //! missing.
     matrix<T> sample_covariance(const Eigen::ArrayXd& weights);
+    //! The same with equal weights, on some of the working coordinates.
+    void sample_covariance(const std::vector<index>& rows, matrix<T>& sample);
 
 private:
     status_flags choose_channels();
 
     sparse_model<T> d_stated;
+    bool d_is_searched;
     std::vector<index> d_all_channels;
     working_model<T> d_working;
     planar_matrix d_snapshots;
@@ -43,6 +50,7 @@ private:
     std::vector<index> d_channels;
     planar_matrix d_raw;
     planar_matrix d_operand;
+    planar_matrix d_rows;
     planar_matrix d_weights;
 };
 

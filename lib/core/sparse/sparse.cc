@@ -75,7 +75,9 @@ struct reconstructor<T>::workspace {
     sparse_frame<T> frame;
     sparse_options options;
     robust_search<T> search;
-    sparse_em<T> em;
+    std::optional<sparse_em<T>> em{};
+    std::vector<index> em_channels{}; //!< Those that `em` was made for.
+    std::vector<matrix<T>> part_samples{};
 
     // Each leaves the sources and the background in working units.
     void run_search(reconstruction<T>& result);
@@ -89,7 +91,10 @@ template <class T>
 reconstructor<T>::reconstructor(const sparse_model<T>& model,
                                 index snapshots,
                                 const sparse_options& options)
-    : d_workspace(new workspace{ sparse_frame<T>(checked(model)), options, {}, {} })
+    : d_workspace(new workspace{
+          sparse_frame<T>(checked(model), options.method != sparse_method::em),
+          options,
+          {} })
 {
     const index dim = model.dictionary.rows();
     require_window("the number of snapshots", snapshots, dim);
@@ -132,16 +137,28 @@ void reconstructor<T>::workspace::run_em(reconstruction<T>& result)
     std::optional<double> threshold;
     if (options.pfa)
         threshold = power_test(*options.pfa, double(frame.parts() * frame.count())).ratio;
-    em.start(frame.model(), frame.sample_covariance(Eigen::ArrayXd::Ones(frame.count())));
-    if (!em.run(threshold, result.costs))
-        result.status |= status::not_converged;
-    const Eigen::ArrayXd ratios = em.ratios();
-    for (index i = 0; i < ratios.size(); ++i) {
-        const index atom = em.atoms()[i];
-        result.sources.push_back(
-            { atom, double(atom), em.powers()[i], ratios[i], threshold.value_or(0) });
+    const working_model<T>& model = frame.model();
+    if (em_channels != model.channels) {
+        em.emplace(
+            independent_parts(model.atoms, model.interference, model.interferer_dim),
+            model.atoms.cols(), model.interferer_dim);
+        em_channels = model.channels;
     }
-    result.background = em.background();
+    part_samples.resize(em->parts().size());
+    for (std::size_t i = 0; i < part_samples.size(); ++i)
+        frame.sample_covariance(em->parts()[i].channels, part_samples[i]);
+    em->start(part_samples);
+    if (!em->run(threshold, result.costs))
+        result.status |= status::not_converged;
+    for (const index atom : em->atoms())
+        result.sources.push_back({ atom, double(atom), em->parameters().powers[atom],
+                                   em->ratio(atom), threshold.value_or(0) });
+    result.background.setZero(model.dim(), model.dim());
+    matrix<T> background;
+    for (const model_part<T>& part : em->parts()) {
+        part_background(part, em->parameters(), background);
+        result.background(part.channels, part.channels) = background;
+    }
     result.effective_snapshots = double(frame.count());
 }
 

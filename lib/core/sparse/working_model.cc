@@ -41,7 +41,8 @@ void add_interference_shapes(const matrix<T>& interference,
 
 template <class T>
 working_model<T>::working_model(const sparse_model<T>& model,
-                                const std::vector<index>& used_channels)
+                                const std::vector<index>& used_channels,
+                                bool is_searched)
     : channels(used_channels),
       atoms(model.dictionary),
       interference(model.interference),
@@ -71,8 +72,10 @@ working_model<T>::working_model(const sparse_model<T>& model,
     const Eigen::VectorXd scales =
         (gains > 1e-6 * gains.maxCoeff()).select(atom_lengths.inverse(), 0);
     atoms = atoms * scales.asDiagonal();
-    load(atoms, planar_atoms);
+    if (!is_searched)
+        return;
 
+    load(atoms, planar_atoms);
     shapes.push_back(matrix<T>::Identity(dim(), dim()));
     if (coloured) {
         // The stated shape may have faded or gained white noise since it was measured.

@@ -10,7 +10,10 @@ namespace gr::clutter::core {
 //! A sparse model on the channels in use, with white noise and atoms of unit length.
 template <class T>
 struct working_model {
-    working_model(const sparse_model<T>& model, const std::vector<index>& used_channels);
+    //! \param is_searched Only the search needs `planar_atoms` and `shapes`.
+    working_model(const sparse_model<T>& model,
+                  const std::vector<index>& used_channels,
+                  bool is_searched = true);
 
     index dim() const { return atoms.rows(); }
     index parameters() const { return static_cast<index>(shapes.size()); }
