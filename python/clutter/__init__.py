@@ -25,7 +25,12 @@ from ._native import (
     version,
 )
 from .arrays import *  # noqa
-from .polarimetric import *  # noqa
+from .polarimetric import (
+    SCATTERERS,
+    krogager_atoms,
+    polarimetric_detector_c,
+    polarimetric_scene_source_c,
+)
 from .radar import burst_framer, radar_scene_source, range_doppler_detector
 from .functions import anmf, design_compression, estimate_covariance, reconstruct
 from .results import Covariance, Detections, Reconstruction, Status
@@ -37,6 +42,7 @@ __all__ = [
     "Covariance",
     "Detections",
     "Reconstruction",
+    "SCATTERERS",
     "Status",
     "anmf",
     "anmf_detector_c",
@@ -54,7 +60,10 @@ __all__ = [
     "estimate_covariance",
     "gpr_detector",
     "gpr_scene_source",
+    "krogager_atoms",
     "line_array",
+    "polarimetric_detector_c",
+    "polarimetric_scene_source_c",
     "radar_scene_source",
     "range_doppler_detector",
     "reconstruct",

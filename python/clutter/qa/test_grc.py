@@ -392,6 +392,12 @@ def test_radar_example_finds_its_targets(reports):
     assert counts[[20, 45, 80]].min() >= 0.9 * SNAPSHOTS / 100
 
 
+def test_polarimetric_example_names_its_targets(reports):
+    found = reports("polarimetric_detector")["detector"]["detections"]
+    counts = np.bincount([one["id"] for one in found])
+    assert counts[[9 * 12, 9 * 30 + 1, 9 * 43 + 5]].min() >= 0.9 * SNAPSHOTS / 20
+
+
 def test_example_logs_to_the_temporary_folder(reports, home):
     sent = reports("anmf_detector")["detector"]["detections"]
     with open(home / "clutter_detections.csv", newline="") as file:
@@ -414,7 +420,7 @@ def run_example(script):
     watched = {
         name: block
         for name, block in vars(top).items()
-        if kind_of(block) in [*PROCESSORS, "gpr_detector", "range_doppler_detector"]
+        if kind_of(block) in PROCESSORS or kind_of(block).endswith("_detector")
     }
     stores = {name: blocks.message_debug() for name in watched}
     for name, block in watched.items():
@@ -450,7 +456,7 @@ def run_example(script):
                 "present": buried(top.scene, one)
                 if "trace" in one
                 else [one["cell"]]
-                if "doppler_hz" in one
+                if "cell" in one
                 else present(top.scene, one["index"], 32 if "frame" in one else 1),
             }
             for one in found
