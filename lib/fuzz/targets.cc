@@ -4,6 +4,7 @@
 // input with std::invalid_argument. What it accepts must keep the promises of its header.
 
 #include <gnuradio/clutter/io/array_positions.h>
+#include <gnuradio/clutter/io/calibration_file.h>
 #include <gnuradio/clutter/io/sigmf.h>
 #include <gnuradio/clutter/io/survey.h>
 
@@ -40,11 +41,11 @@ std::string save_pair(const char* text_name, const char* samples_name, bytes inp
     return save(text_name, input.substr(0, end));
 }
 
-template <class Reading>
-void expect_readable(const Reading& read)
+template <class Use>
+void expect_accepted(const Use& use)
 {
     try {
-        read();
+        use();
     } catch (const std::invalid_argument& refusal) {
         expect(false, refusal.what());
     }
@@ -64,7 +65,7 @@ void read_survey(const std::string& path, core::index channel = 0)
     expect(is_within(facts.dt_ns, least_dt_ns, most_dt_ns), "dt_ns");
     expect(is_within(facts.dx_m, least_dx_m, most_dx_m), "dx_m");
     std::vector<float> trace(facts.samples);
-    expect_readable([&] {
+    expect_accepted([&] {
         reader->read(0, trace.data());
         reader->read(facts.traces - 1, trace.data());
     });
@@ -84,7 +85,7 @@ void read_sigmf(bytes input)
     expect(is_within(facts.sample_rate, 1e-6, 1e15), "sample_rate");
     std::vector<float> values(reader.samples() * facts.channels *
                               (reader.is_complex() ? 2 : 1));
-    expect_readable([&] {
+    expect_accepted([&] {
         reader.read(0, reader.samples(), values.data());
         reader.read(reader.samples() / 2, reader.samples() / 2, values.data());
     });
@@ -97,6 +98,15 @@ void read_positions(const std::string& description)
     expect(positions.allFinite(), "finite positions");
 }
 
+void read_calibration(bytes input)
+{
+    const core::channel_calibration read = io::read_calibration(save("a.json", input));
+    expect(read.gains.allFinite() && read.gains.cwiseInverse().allFinite(),
+           "usable gains");
+    expect_accepted(
+        [&] { read.check(read.gains.size(), core::channel_calibration::most_delay); });
+}
+
 const std::map<std::string, std::function<void(bytes)>>& targets()
 {
     static const std::map<std::string, std::function<void(bytes)>> by_name = {
@@ -105,6 +115,7 @@ const std::map<std::string, std::function<void(bytes)>>& targets()
         { "rd3", [](bytes input) { read_survey(save_pair("a.rad", "a.rd3", input)); } },
         { "dt1", [](bytes input) { read_survey(save_pair("a.hd", "a.dt1", input)); } },
         { "sigmf", read_sigmf },
+        { "calibration", read_calibration },
         { "positions", [](bytes input) { read_positions(save("a.csv", input)); } },
         { "array",
           [](bytes input) {

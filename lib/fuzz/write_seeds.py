@@ -74,6 +74,9 @@ def array_seeds() -> Iterator[tuple[str, bytes]]:
         yield "positions", table.encode()
     for description in ("ula:8:0.5", "uca:5:0,2:cw"):
         yield "array", description.encode()
+    channels = [dict(gain_db=-1.5 * n, phase_deg=40 * n, delay=-n) for n in range(3)]
+    calibration = dict(format="gr-clutter calibration", version=1, frequency_hz=4e8)
+    yield "calibration", json.dumps(calibration | {"channels": channels}).encode()
 
 
 def main(folder: Path) -> None:
