@@ -13,9 +13,11 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The bindings load only into the Python that they were built for.
 set(python_series ${PYTHON_VERSION_MAJOR}.${PYTHON_VERSION_MINOR})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "gnuradio, python${python_series}, python3-numpy, python3-matplotlib, python3-tqdm")
+    "gnuradio, python3, python${python_series}, python3-numpy, python3-matplotlib, python3-tqdm")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS gir1.2-gtk-3.0)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3-distributed, gnuradio-dev, libeigen3-dev")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/debian/postinst
+                                       ${PROJECT_SOURCE_DIR}/packaging/debian/prerm)
 
 set(CPACK_CLUTTER_PYTHON_DIR ${GR_PYTHON_DIR})
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_python_folder.cmake)
