@@ -12,4 +12,5 @@ if [[ -d ${CLUTTER_DATA_DIR:-} ]]; then
 fi
 ctest --test-dir "$build_dir" --output-on-failure
 cd "$source_dir"
-exec "$python" -m pytest "$@"
+# From version 8, pytest would import the package's source folder, which has no bindings.
+exec "$python" -m pytest --confcutdir python/clutter/qa "$@"
