@@ -44,6 +44,11 @@ parameters:
   dtype: real
   default: '0'
   hide: ${ 'none' if guard else 'part' }
+- id: integration
+  label: Integration
+  dtype: real
+  default: '1'
+  hide: ${ 'none' if integration != 1 else 'part' }
 - id: training_lead
   label: Training Lead
   dtype: real
@@ -120,6 +125,7 @@ asserts:
 - ${ 0 < pfa < 1 }
 - ${ shrinkage != '' }
 - "${ guard % 1 == 0 and guard >= 0  # a whole number }"
+- "${ integration % 1 == 0 and integration >= 1  # a whole number }"
 - "${ training_lead % 1 == 0 and training_lead >= 0  # a whole number }"
 - "${ refit_interval % 1 == 0 and refit_interval >= 0  # a whole number }"
 - ${ tolerance > 0 }
@@ -145,6 +151,7 @@ templates:
         refit_interval=${refit_interval},
         tolerance=${tolerance},
         snapshot_rate=${snapshot_rate},
+        integration=${integration},
     )
   callbacks:
   - set_pfa(${pfa})
@@ -174,7 +181,7 @@ documentation: |-
   Parameters
   Steering Vectors: the possible targets, as rows: an (M, N) array or nested list, \
   such as clutter.doppler_bins(16), clutter.line_array(8, range(-60, 61)) or \
-  np.load('bank.npy'). The type Float needs real ones, such as clutter.tones(16, [0.1, \
+  np.load('bank.npy'). Those of clutter.array_steering() follow rx_freq. The type Float needs real ones, such as clutter.tones(16, [0.1, \
   0.2], real=True).
   Training Snapshots: how many snapshots each fit uses.
   Pfa: the probability of a false alarm for one snapshot against one steering vector.
@@ -186,6 +193,8 @@ documentation: |-
   ends.
   Guard: snapshots left out next to the one under test, on each side. Make it as long \
   as a target lasts.
+  Integration: each statistic joins so many snapshots, for weak targets that last. The \
+  thresholds allow for it, and are not calibrated on the stream.
   Training Lead: how many snapshots the input train is read ahead.
   Calibrate: learns from the stream how far the threshold law is off, and corrects it.
   Refit Interval: snapshots that share one fit. 0 means 1, or an eighth of a window of \

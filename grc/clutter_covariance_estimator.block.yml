@@ -22,6 +22,23 @@ parameters:
   label: Snapshots
   dtype: real
   default: '64'
+- id: overlap
+  label: Overlap
+  dtype: real
+  default: '0'
+  hide: ${ 'none' if overlap else 'part' }
+- id: forward_backward
+  label: Forward-Backward
+  dtype: bool
+  default: 'False'
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  hide: ${ 'none' if forward_backward else 'part' }
+- id: subarray
+  label: Subarray
+  dtype: real
+  default: '0'
+  hide: ${ 'none' if subarray else 'part' }
 - id: estimator
   label: Estimator
   dtype: enum
@@ -75,7 +92,7 @@ outputs:
 - label: out
   domain: stream
   dtype: ${ type }
-  vlen: ${ int(dim) ** 2 }
+  vlen: ${ int(subarray or dim) ** 2 }
 - id: covariance
   domain: message
   optional: true
@@ -84,6 +101,8 @@ asserts:
 - "${ dim % 1 == 0 and dim >= 1  # a whole number }"
 - ${ dim <= 1024 }
 - "${ num_snapshots % 1 == 0 and num_snapshots >= 1  # a whole number }"
+- "${ overlap % 1 == 0 and 0 <= overlap < num_snapshots  # a whole number }"
+- "${ subarray % 1 == 0 and 0 <= subarray <= dim  # a whole number }"
 - ${ shrinkage != '' }
 - "${ shrinkage != 'max_pd' or steering is not None  # max_pd needs a steering vector }"
 - "${ steering is None or np.size(steering) == dim  # one vector }"
@@ -104,6 +123,9 @@ templates:
         streams=${streams},
         tolerance=${tolerance},
         snapshot_rate=${snapshot_rate},
+        overlap=${overlap},
+        forward_backward=${forward_backward},
+        subarray=${subarray},
     )
   callbacks:
   - set_shrinkage(${ shrinkage if shrinkage() in ('auto', 'cwh', 'shape', 'shape_full', 'max_pd') else shrinkage() })
@@ -125,12 +147,18 @@ documentation: |-
 
   Tags
   index, rx_time: those of the window's first snapshot.
+  effective_snapshots: how many independent snapshots the windows are worth.
   status: marks each change of the clutter.Status flags, which are 0 when all is well.
 
   Parameters
   Dimension: N, the length of a snapshot.
   Snapshots: the length of a window. It ends early at the end of the stream, a jump in \
   rx_time or a retune.
+  Overlap: snapshots that each window shares with the one before it.
+  Forward-Backward: averages the estimate with that of the reversed, conjugated array. \
+  The array must be symmetric about its centre, as a uniform line is.
+  Subarray: if above 0, averages over all runs of so many elements of a uniform line, \
+  which parts a source from its echoes. The matrix then has that size.
   Estimator: Tyler's, or the plain sample covariance.
   Shrinkage: auto (leave-one-out likelihood), cwh, shape, shape_full, max_pd, or a \
   number or variable from 0 (plain Tyler, which needs more than N snapshots) to 1. It \

@@ -4,12 +4,14 @@ import argparse
 import sys
 
 import anmf_rates
+import array_rates
 import pazos
 import sea_clutter
 import sparse_rates
 from figures import Goal, recordings_folder
 
 GOALS = anmf_rates.GOALS + sea_clutter.GOALS + sparse_rates.GOALS + pazos.GOALS
+GOALS += array_rates.GOALS
 
 
 def report(goal: Goal, every_case: bool) -> bool:

@@ -82,7 +82,7 @@ public:
     }
 
 private:
-    static bool is_comment(const table_row& row) { return row.cells[0].text[0] == '#'; }
+    static bool is_comment(const table_row& row) { return row.is_comment; }
 
     static std::optional<int> axis_named(const table_cell& cell)
     {

@@ -22,7 +22,9 @@ text_table split(const std::vector<std::string>& lines, char separator)
     const boost::escaped_list_separator<char> rule("", { separator }, "\"");
     text_table table{ separator, {} };
     for (std::size_t line = 0; line < lines.size(); ++line) {
-        table_row row{ line + 1, {} };
+        table_row row{ line + 1,
+                       boost::starts_with(boost::trim_left_copy(lines[line]), "#"),
+                       {} };
         for (std::string text : boost::tokenizer(lines[line], rule)) {
             boost::trim(text);
             if (separator != ' ' || !(text.empty() || text == "#"))
@@ -31,7 +33,7 @@ text_table split(const std::vector<std::string>& lines, char separator)
         while (!row.cells.empty() && row.cells.back().text.empty())
             row.cells.pop_back();
         // A comment may be the header, as numpy.savetxt writes it, but is never data.
-        if (boost::starts_with(boost::trim_left_copy(lines[line]), "#")) {
+        if (row.is_comment) {
             for (table_cell& cell : row.cells)
                 cell.number.reset();
         }

@@ -18,6 +18,7 @@ struct table_cell {
 
 struct table_row {
     std::size_t line;
+    bool is_comment;
     std::vector<table_cell> cells; //!< Up to the last that is not empty.
 
     std::ptrdiff_t numbers() const;

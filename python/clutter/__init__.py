@@ -6,6 +6,9 @@ Snapshots, steering vectors and atoms are rows. A covariance is E[x x^H].
 from ._native import (
     anmf_detector_c,
     anmf_detector_f,
+    array_scene_source,
+    beamformer_c,
+    calibrator_c,
     compressor_c,
     compressor_f,
     covariance_estimator_c,
@@ -13,6 +16,7 @@ from ._native import (
     describe_sigmf,
     describe_survey,
     detection_logger,
+    direction_spectrum_c,
     gpr_detector,
     gpr_scene_source,
     scene_source_c,
@@ -24,7 +28,7 @@ from ._native import (
     survey_source,
     version,
 )
-from .arrays import *  # noqa
+from .arrays import AmbiguityWarning, Steering, array_positions, array_steering
 from .polarimetric import (
     SCATTERERS,
     krogager_atoms,
@@ -33,21 +37,29 @@ from .polarimetric import (
 )
 from .radar import burst_framer, radar_scene_source, range_doppler_detector
 from .functions import anmf, design_compression, estimate_covariance, reconstruct
+from .radios import soapy_array_source
 from .results import Covariance, Detections, Reconstruction, Status
 from .steering import doppler_bins, line_array, tones
 
 __version__: str = version
 
 __all__ = [
+    "AmbiguityWarning",
     "Covariance",
     "Detections",
     "Reconstruction",
     "SCATTERERS",
     "Status",
+    "Steering",
     "anmf",
     "anmf_detector_c",
     "anmf_detector_f",
     "burst_framer",
+    "array_positions",
+    "array_scene_source",
+    "array_steering",
+    "beamformer_c",
+    "calibrator_c",
     "compressor_c",
     "compressor_f",
     "covariance_estimator_c",
@@ -56,6 +68,7 @@ __all__ = [
     "describe_survey",
     "design_compression",
     "detection_logger",
+    "direction_spectrum_c",
     "doppler_bins",
     "estimate_covariance",
     "gpr_detector",
@@ -71,6 +84,7 @@ __all__ = [
     "scene_source_f",
     "sigmf_source_c",
     "sigmf_source_f",
+    "soapy_array_source",
     "sparse_reconstructor_c",
     "sparse_reconstructor_f",
     "survey_source",

@@ -13,19 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._native import array_scene_source, beamformer_c, calibrator_c, direction_spectrum_c
 from .results import Array
-
-__all__ = [
-    "AmbiguityWarning",
-    "Steering",
-    "array_positions",
-    "array_scene_source",
-    "array_steering",
-    "beamformer_c",
-    "calibrator_c",
-    "direction_spectrum_c",
-]
 
 ArrayDescription = str | os.PathLike[str] | ArrayLike
 
@@ -41,6 +29,9 @@ class Steering(np.ndarray[Any, np.dtype[np.complex128]]):
     """
 
     geometry: Any = None
+
+    def __array_wrap__(self, result: Any, *_: Any) -> Any:
+        return np.asarray(result)[()]
 
     @property
     def angles(self) -> Array | None:
@@ -101,12 +92,6 @@ def array_steering(
         follow_rx_freq,
     )
     steering = steering_of(geometry)
-    if alike := geometry.ambiguity():
-        warnings.warn(
-            f"the array cannot tell azimuth {alike[0]:.0f} from {alike[1]:.0f} degrees:"
-            " its spacing gives grating lobes, or it is a line, whose two sides mirror"
-            " each other",
-            AmbiguityWarning,
-            stacklevel=2,
-        )
+    if doubt := geometry.ambiguity():
+        warnings.warn(doubt, AmbiguityWarning, stacklevel=2)
     return steering

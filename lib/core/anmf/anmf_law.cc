@@ -58,8 +58,10 @@ void anmf_law::fit(tyler_solver& solved,
             correlation.variance_factor(solved, integration) / double(integration);
         const double worth =
             std::min(terms, count / correlation.variance_factor(solved, data.count()));
-        d_estimate_variance =
-            (1 - d_averaging) * (2.0 / d_parts) * 1.2 * optimism / worth;
+        d_estimate_variance = (1 - d_averaging) * (d_parts == 2 ? 0.95 : 1.55) *
+                              std::pow(optimism, 0.4) / worth;
+        // One cell's law is made for its tail, and overstates its mean.
+        d_mean_factor = std::exp(-2.2 * (1 - d_averaging) / terms);
     }
 }
 
@@ -116,7 +118,7 @@ void anmf_law::to_integrated_thresholds(double pfa,
                                                b * (1 - a) * (1 - a) - z * z * a * b)) /
             ((1 - b) * (1 - b) - z * z * b);
         thresholds[i] =
-            mean > 1e-15 ? -std::expm1(-mean * (1 - 9 * b) * root * root * root) : 1;
+            mean > 1e-15 ? -std::expm1(-mean * d_mean_factor * root * root * root) : 1;
     }
 }
 

@@ -42,6 +42,7 @@ private:
     double d_averaging = 1;
     //! The relative variance of that mean that comes from the estimate, and stays.
     double d_estimate_variance = 0;
+    double d_mean_factor = 1;
 };
 
 } // namespace gr::clutter::core

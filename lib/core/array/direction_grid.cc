@@ -132,9 +132,35 @@ void direction_grid::find_minima(const node_values& values,
                 point.offsets[axis] = offset * place > 0 ? 0 : offset;
             }
             if (is_inside)
-                minima.push_back(point);
+                minima.push_back(along_valley(values, point));
         }
     }
+}
+
+//! A valley that runs askew couples the two offsets, which were found apart.
+grid_point direction_grid::along_valley(const node_values& values, grid_point point) const
+{
+    Eigen::Matrix3d patch;
+    for (int up = -1; up <= 1; ++up) {
+        const index row = neighbour(point.id, elevation, up);
+        for (int across = -1; across <= 1; ++across) {
+            const index node = row < 0 ? row : neighbour(row, azimuth, across);
+            if (node < 0)
+                return point;
+            patch(across + 1, up + 1) = values[node];
+        }
+    }
+    const Eigen::Vector3d slope(-0.5, 0, 0.5);
+    const Eigen::Vector3d bend(1, -2, 1);
+    const double twist = slope.dot(patch * slope);
+    const double pull_across = twist / bend.dot(patch.col(1));
+    const double pull_up = twist / bend.dot(patch.row(1));
+    const double rest = 1 - pull_across * pull_up;
+    const auto [across, up] = point.offsets;
+    if (rest > 0.05)
+        point.offsets = { std::clamp((across - pull_across * up) / rest, -1.0, 1.0),
+                          std::clamp((up - pull_up * across) / rest, -1.0, 1.0) };
+    return point;
 }
 
 double direction_grid::value_at(const node_values& values, const grid_point& point) const

@@ -51,6 +51,7 @@ private:
     //! Three nodes in a row, and where `id` is among them, from -1 to 1.
     std::pair<std::array<index, 3>, int> stencil(index id, int axis) const;
     bool is_lowest(const node_values& values, index id) const;
+    grid_point along_valley(const node_values& values, grid_point point) const;
     void close_circle(matrix_in<complex> steering);
 
     Eigen::Matrix2Xd d_angles;

@@ -160,7 +160,8 @@ explanation direction_finder::workspace::explain_minima(index dims)
     Eigen::ArrayXd depths(rests.cols());
     for (index i = 0; i < rests.cols(); ++i) {
         rests.col(i) = coordinates_of(minima[i].id).normalized();
-        depths[i] = std::max(grid.value_at(nulls, minima[i]), 0.1 * nulls[minima[i].id]);
+        depths[i] = std::clamp(grid.value_at(nulls, minima[i]), 0.1 * nulls[minima[i].id],
+                               nulls[minima[i].id]);
     }
 
     explanation found{ dims, {} };

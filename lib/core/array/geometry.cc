@@ -14,10 +14,28 @@ namespace {
 using boost::math::double_constants::degree;
 using boost::math::double_constants::two_pi;
 
+//! The squared correlation from which two steering vectors are easily confused.
+constexpr double alike = 0.95;
+
 void require_size(const char* name, double metres, index elements)
 {
     require_between("the number of elements", elements, 1, limits::dim);
     require(metres > 0 && std::isfinite(metres), name, metres, "above 0");
+}
+
+std::string describe_ambiguity(array_view scan, index first, index second)
+{
+    // A mirror image stays at any frequency, and a grating lobe moves.
+    constexpr double unrelated_share = 0.61;
+    scan.directions = Eigen::Matrix2Xd(scan.directions(Eigen::all, { first, second }));
+    scan.frequency *= unrelated_share;
+    const matrix<complex> waves = scan.plane_waves().colwise().normalized();
+    return "the array cannot tell azimuth " +
+           std::to_string(std::lround(scan.directions(0, 0))) + " from " +
+           std::to_string(std::lround(scan.directions(0, 1))) + " degrees: " +
+           (std::norm(waves.col(0).dot(waves.col(1))) > alike
+                ? "one is the other's mirror image in the line of its elements"
+                : "its spacing gives grating lobes");
 }
 
 } // namespace
@@ -68,9 +86,8 @@ matrix<complex> array_view::plane_waves() const
     return waves;
 }
 
-std::optional<std::pair<double, double>> array_view::ambiguity() const
+std::optional<std::string> array_view::ambiguity() const
 {
-    constexpr double alike = 0.95;
     constexpr index probes = 24;
     constexpr double steps_per_beam = 12;
 
@@ -100,7 +117,7 @@ std::optional<std::pair<double, double>> array_view::ambiguity() const
             if (pattern[other] > alike && pattern[other] > pattern[other - 1] &&
                 pattern[other] >= pattern[other + 1] &&
                 pattern.segment(main, other - main).minCoeff() < alike)
-                return std::pair(scan.directions(0, main), scan.directions(0, other));
+                return describe_ambiguity(scan, main, other);
         }
     }
     return std::nullopt;

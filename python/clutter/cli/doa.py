@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gnuradio import blocks
 
-from .. import _native, arrays, covariance_estimator_c
+from .. import _native, arrays, calibrator_c, covariance_estimator_c, direction_spectrum_c
 from ..results import Array
 from . import array_options, many_files, options, outputs, pictures
 from .flowgraph import Flowgraph, PeakSink, Table, check_samples
@@ -198,7 +198,7 @@ def search(recording: Recording, settings: argparse.Namespace) -> Result:
         forward_backward=bool(settings.subarray),
         subarray=settings.subarray or 0,
     )
-    finder = arrays.direction_spectrum_c(steering, settings.method, settings.sources)
+    finder = direction_spectrum_c(steering, settings.method, settings.sources)
     most_windows = recording.snapshots // length + recording.facts.get("captures", 1) + 1
     spectra = PeakSink(
         len(steering), most_windows, width=min(1000, 10**7 // len(steering))
@@ -242,7 +242,7 @@ def calibrators(path: Path | None, channels: int) -> list[Any]:
     if path is None:
         return []
     reach = max(map(abs, _native.read_calibration(path)["delays"]))
-    calibrator = arrays.calibrator_c(
+    calibrator = calibrator_c(
         channels, num_snapshots=max(256, 16 * channels, 4 * reach), max_delay=reach
     )
     calibrator.load(path)

@@ -1,7 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+import csv
+import os
+from pathlib import Path
+
 import numpy as np
 import pytest
 from figures import recordings_folder
+from gnuradio import clutter
+from gnuradio.clutter.cli import main
 
 
 @pytest.fixture
@@ -20,3 +26,30 @@ def data():
 @pytest.fixture(params=[False, True], ids=["complex", "real"])
 def real(request):
     return request.param
+
+
+@pytest.fixture
+def job(tmp_path, monkeypatch):
+    """Runs a job in an empty folder, and returns the columns of its table."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        assert main([*map(str, arguments)]) == 0
+        folder = tmp_path / "gr_clutter_out"
+        assert sorted(path.name for path in folder.iterdir()) == [
+            "detections.csv",
+            "overview.png",
+        ]
+        assert (folder / "overview.png").read_bytes().startswith(b"\x89PNG")
+        header, *rows = csv.reader((folder / "detections.csv").read_text().splitlines())
+        return dict(zip(header, np.array(rows, float).reshape(-1, len(header)).T))
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def replay_driver():
+    folder = Path(clutter._native.__file__).parents[3] / "soapy"
+    if not folder.is_dir():
+        pytest.skip("the replay driver is built only where SoapySDR's headers are")
+    os.environ["SOAPY_SDR_PLUGIN_PATH"] = str(folder)

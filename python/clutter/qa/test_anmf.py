@@ -4,7 +4,7 @@ import pytest
 import reference
 from gnuradio import clutter
 from gnuradio.clutter import Status, anmf, estimate_covariance
-from harness import single
+from harness import detect, make, single
 from numpy.testing import assert_allclose
 from scipy import stats
 from simulation import GAUSSIAN, Noise, gaussian, jammed
@@ -169,3 +169,29 @@ def test_bad_settings_are_named(keywords, words):
                 **keywords,
             }
         )
+
+
+def test_integration_equals_its_definition_in_function_and_block(rng, real):
+    x = single(gaussian(rng, (300, 6), real))
+    x[200] = np.nan
+    steering = clutter.tones(6, [0.1, 0.3], real)
+    logs = np.log1p(-clutter.anmf(x[64:], steering, x[:64]).statistic)
+    expected = -np.expm1(np.apply_along_axis(np.convolve, 0, logs, np.ones(5))[:-4] / 5)
+    expected[200 - 64] = 0
+    joined = clutter.anmf(x[64:], steering, x[:64], integration=5)
+    assert np.allclose(joined.statistic, expected)
+
+    block = make("anmf_detector", real, steering, 64, training_mode="hold", integration=5)
+    statistics, thresholds = detect(x, block, chunk=7).outputs
+    assert np.allclose(statistics[64:], expected, atol=1e-6)
+    assert np.allclose(thresholds[64:], joined.threshold)
+
+
+def test_integration_finds_a_weak_target_that_lasts(rng):
+    steering = clutter.tones(8, 0.2)
+    training = gaussian(rng, (1024, 8))
+    cells = gaussian(rng, (2000, 8)) + 0.4 * gaussian(rng, (2000, 1)) * steering
+    assert clutter.anmf(cells, steering, training).detected.mean() < 0.1
+    assert (
+        clutter.anmf(cells, steering, training, integration=64).detected[64:].mean() > 0.9
+    )

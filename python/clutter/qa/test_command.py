@@ -1,5 +1,4 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-import csv
 import json
 import subprocess
 import sys
@@ -10,25 +9,6 @@ from gnuradio import clutter
 from gnuradio.clutter.cli import main
 from harness import single
 from simulation import GAUSSIAN, gaussian, jammed
-
-
-@pytest.fixture
-def job(tmp_path, monkeypatch):
-    """Runs a job in an empty folder, and returns the columns of its table."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        assert main([*map(str, arguments)]) == 0
-        folder = tmp_path / "gr_clutter_out"
-        assert sorted(path.name for path in folder.iterdir()) == [
-            "detections.csv",
-            "overview.png",
-        ]
-        assert (folder / "overview.png").read_bytes().startswith(b"\x89PNG")
-        header, *rows = csv.reader((folder / "detections.csv").read_text().splitlines())
-        return dict(zip(header, np.array(rows, float).reshape(-1, len(header)).T))
-
-    return run
 
 
 def test_demo_finds_its_targets(job):

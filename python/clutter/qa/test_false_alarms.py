@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A quick, seeded part of `./measure.sh rates`, held to the same goals."""
 import anmf_rates
+import array_rates
 import numpy as np
 import pazos
 import pytest
 import sea_clutter
 import sparse_rates
+from gnuradio import clutter
+from harness import detect, single
 from simulation import GAUSSIAN, SPIKY, Noise, unit_rows
 
 OVERSAMPLED = [Noise(pole=0.9), Noise(band=0.25)]
@@ -37,6 +40,24 @@ def test_anmf_block(mode):
         assert (
             0.5 < anmf_rates.block_ratio(case, cells, count, 1e-3, mode).value < 2
         ), case
+
+
+def test_integration():
+    assert all(0.3 < ratio.value < 3 for ratio in array_rates.integrated_rates(300))
+
+
+@pytest.mark.parametrize("mode", ["sliding", "both_sides"])
+def test_integration_in_a_stream(rng, mode):
+    cells = single(SPIKY.coloured(rng, (20_000,), np.eye(8) + 10))
+    block = clutter.anmf_detector_c(
+        clutter.doppler_bins(8),
+        64,
+        1e-2,
+        training_mode=mode,
+        integration=8,
+        refit_interval=8,
+    )
+    assert 0.5 < len(detect(cells, block).messages) / (1e-2 * cells.size) < 2
 
 
 def test_auto_is_near_the_best_shrinkage_among_many_jammers():

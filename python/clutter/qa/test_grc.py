@@ -5,6 +5,7 @@ Run as a script, this file runs one compiled example and reports what its blocks
 """
 import ast
 import csv
+import inspect
 import itertools
 import json
 import re
@@ -33,6 +34,7 @@ PROCESSORS = [
     "covariance_estimator",
     "sparse_reconstructor",
 ]
+ARRAY_BLOCKS = ["beamformer", "calibrator", "direction_spectrum"]
 RULES = ["auto", "cwh", "shape", "shape_full", "max_pd"]
 REAL_BANK = "clutter.tones(16, [0.1, 0.2, 0.3], real=True)"
 SNAPSHOTS = 4096
@@ -146,17 +148,25 @@ def python_class(name):
 
 def python_keywords(name):
     """Each keyword's default, or Ellipsis, from the signature that pybind11 writes."""
-    signature = python_class(name).__init__.__doc__.splitlines()[0]
+    constructor = python_class(name).__init__
+    if inspect.isfunction(constructor):
+        _, *parameters = inspect.signature(constructor).parameters.values()
+        return {p.name: ... if p.default is p.empty else p.default for p in parameters}
+    signature = constructor.__doc__.splitlines()[0]
     arguments = ast.parse(f"def {signature}: pass").body[0].args
     names = [argument.arg for argument in arguments.args[1:]]
     defaults = [ast.literal_eval(default) for default in arguments.defaults]
     return dict(zip(names, [...] * (len(names) - len(defaults)) + defaults))
 
 
+def is_block(value):
+    return inspect.isclass(value) and (
+        hasattr(value, "post") or issubclass(value, gr.hier_block2)
+    )
+
+
 def test_every_python_block_has_a_grc_block():
-    classes = [
-        name for name in clutter.__all__ if hasattr(getattr(clutter, name), "post")
-    ]
+    classes = [name for name in clutter.__all__ if is_block(getattr(clutter, name))]
     assert {re.sub("_[cf]$", "", name) for name in classes} == set(BLOCKS)
 
 
@@ -178,7 +188,9 @@ def test_every_setter_is_a_callback(name):
     assert {callback.split("(")[0] for callback in callbacks} == setters
 
 
-@pytest.mark.parametrize("name", sorted(set(BLOCKS) - {"sigmf_source", "survey_source"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(BLOCKS) - {"sigmf_source", "survey_source", "soapy_array_source"})
+)
 def test_block_works_as_dropped(canvas, name):
     dropped = canvas(name)
     block = dropped.construct().block
@@ -352,10 +364,14 @@ def reports(home, tmp_path_factory):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example_runs(reports, name):
     report = reports(name)
-    expected = PROCESSORS if name == "all_four_blocks" else [name]
+    expected = {
+        "all_four_blocks": PROCESSORS,
+        "anti_jam": ["beamformer"],
+        "direction_finding": ["calibrator", "covariance_estimator", "direction_spectrum"],
+    }.get(name, [name])
     assert {block["kind"] for block in report.values()} == set(expected)
     for block in report.values():
-        assert block["read"] >= SNAPSHOTS and block["written"] > 0
+        assert block["read"] >= least_items(block["kind"]) and block["written"] > 0
         assert block["error"] == ""
 
 
@@ -398,6 +414,40 @@ def test_polarimetric_example_names_its_targets(reports):
     assert counts[[9 * 12, 9 * 30 + 1, 9 * 43 + 5]].min() >= 0.9 * SNAPSHOTS / 20
 
 
+def test_direction_example_calibrates_and_finds_its_sources(reports):
+    found = reports("direction_finding")["spectrum"]["detections"]
+    assert [one["present"][0] for one in found[-2:]] == pytest.approx([70, 220], abs=3)
+
+
+RADIO_SCRIPT = """
+import runpy, sys, time
+module = runpy.run_path("clutter_soapy_direction_finding_example.py")
+application = module["Qt"].QApplication([])
+top = module["clutter_soapy_direction_finding_example"](sys.argv[1])
+top.start()
+while top.logger.count() < 2:
+    time.sleep(0.01)
+top.stop()
+top.wait()
+"""
+
+
+def test_radio_examples_compile_and_one_runs_on_a_replay(
+    home, replay_driver, rng, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    run(sys.executable, shutil.which("grcc"), *(ROOT / "examples/radios").glob("*.grc"))
+    compile(Path("clutter_uhd_direction_finding_example.py").read_text(), "", "exec")
+
+    vector = clutter.array_steering("uca:5:0.2", 130, 433.92e6, compass=True)
+    noise = rng.standard_normal((1 << 17, 12)).view(complex)
+    air = noise[:, :1] * vector + noise[:, 1:]
+    air.astype("c8").tofile("air")
+    run(sys.executable, "-c", RADIO_SCRIPT, "driver=replay,file=air,channels=5")
+    rows = csv.DictReader(Path("bearings.csv").read_text().splitlines())
+    assert [float(row["azimuth_deg"]) for row in rows] == pytest.approx([130] * 2, abs=1)
+
+
 def test_example_logs_to_the_temporary_folder(reports, home):
     sent = reports("anmf_detector")["detector"]["detections"]
     with open(home / "clutter_detections.csv", newline="") as file:
@@ -407,6 +457,11 @@ def test_example_logs_to_the_temporary_folder(reports, home):
 
 def kind_of(block):
     return re.sub("_[cf]$", "", type(block).__name__)
+
+
+def least_items(kind):
+    """A spectrum takes a window of snapshots, and its example first calibrates."""
+    return 80 if kind == "direction_spectrum" else SNAPSHOTS
 
 
 def run_example(script):
@@ -420,17 +475,33 @@ def run_example(script):
     watched = {
         name: block
         for name, block in vars(top).items()
-        if kind_of(block) in PROCESSORS or kind_of(block).endswith("_detector")
+        if kind_of(block) in [*PROCESSORS, *ARRAY_BLOCKS]
+        or kind_of(block).endswith("_detector")
     }
     stores = {name: blocks.message_debug() for name in watched}
     for name, block in watched.items():
         if "detections" in pmt.to_python(block.message_ports_out()):
             top.msg_connect(block, "detections", stores[name], "store")
 
+    if "calibrator" in watched:
+        top.throttle.set_sample_rate(100_000)
+        top.set_noise_source(True)
     top.start()
     top.show()
+    if "calibrator" in watched:
+        top.button.click()
+        while not any(top.calibrator.calibration()["delays"]):
+            time.sleep(0.01)
+        top.set_noise_source(False)
+    before = {
+        name: block.nitems_read(0) * ("calibrator" in watched)
+        for name, block in watched.items()
+    }
     deadline = time.monotonic() + 60
-    while min(block.nitems_read(0) for block in watched.values()) < SNAPSHOTS:
+    while any(
+        block.nitems_read(0) - before[name] < least_items(kind_of(block))
+        for name, block in watched.items()
+    ):
         if time.monotonic() > deadline:
             break
         time.sleep(0.02)
@@ -457,6 +528,8 @@ def run_example(script):
                 if "trace" in one
                 else [one["cell"]]
                 if "cell" in one
+                else [one["azimuth_deg"]]
+                if "azimuth_deg" in one
                 else present(top.scene, one["index"], 32 if "frame" in one else 1),
             }
             for one in found

@@ -4,7 +4,7 @@
 #include <gnuradio/clutter/core/types.h>
 
 #include <optional>
-#include <utility>
+#include <string>
 
 /*!
  * Antenna arrays. Azimuth is in degrees, anticlockwise from +x, and elevation in degrees
@@ -40,10 +40,10 @@ struct CLUTTER_API array_view {
     matrix<complex> plane_waves() const;
 
     /*!
-     * Two azimuths, within the range of the directions, that the array cannot tell apart:
-     * a grating lobe, or the mirror image behind a line.
+     * Says so if the array cannot tell two azimuths in the range of the directions apart,
+     * because of a grating lobe or of the mirror image behind a line.
      */
-    std::optional<std::pair<double, double>> ambiguity() const;
+    std::optional<std::string> ambiguity() const;
 };
 
 //! Steering vectors or atoms as columns and, if it is known, the array behind them.

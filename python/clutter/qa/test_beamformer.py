@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import array_rates
+import numpy as np
+import pytest
+from array_rates import LINE, WINDOW, beam_of, waves
+from gnuradio import clutter
+from harness import run, single, tag
+from simulation import gaussian
+
+
+def power_db(samples):
+    return 10 * np.log10(np.mean(abs(samples) ** 2))
+
+
+def jammed(rng, duty=1):
+    return waves(rng, LINE, [35, -40], [40, 40], [1, duty]) + gaussian(rng, (WINDOW, 8))
+
+
+@pytest.mark.parametrize("off_deg, goal", [(0, 0.5), (2, 1.5)])
+def test_sinr_is_near_the_optimum(off_deg, goal):
+    assert all(loss.value < goal for loss in array_rates.beam_losses(off_deg, 20))
+
+
+def test_the_mountaintop_jammer_is_rejected(data):
+    [rejection] = array_rates.mountaintop_rejection()
+    assert rejection.value > 40
+
+
+@pytest.mark.parametrize("signal_db", [0, 20, 50])
+@pytest.mark.parametrize("plain", [False, True])
+def test_the_wanted_signal_passes_an_imperfect_array(rng, signal_db, plain):
+    errors = np.exp(0.1 * gaussian(rng, (8,)))
+    wanted = waves(rng, LINE, [10], [signal_db]) * errors
+    noise = gaussian(rng, wanted.shape) * 10 ** rng.uniform(-0.1, 0.1, 8)
+    look = clutter.line_array(8, 12)
+    block = clutter.beamformer_c(8, steering=np.array(look) if plain else look)
+    beam_of(wanted + noise + waves(rng, LINE, [-40], [30]) * errors, block)
+    assert power_db(wanted @ block.weights().conj()) == pytest.approx(signal_db, abs=1.5)
+
+
+def test_a_jammer_in_the_main_lobe_is_nulled_beside_a_signal(rng):
+    x = waves(rng, LINE, [10, 15], [0, 40]) + gaussian(rng, (WINDOW, 8))
+    assert (
+        power_db(beam_of(x, clutter.beamformer_c(8, steering=clutter.line_array(8, 10))))
+        < 3
+    )
+
+
+@pytest.mark.parametrize("duty", [1, 0.02])
+def test_power_inversion_leaves_the_noise(rng, duty):
+    beam = beam_of(jammed(rng, duty), clutter.beamformer_c(8))
+    assert power_db(beam) == pytest.approx(10 * np.log10(8 / (8 - 2)), abs=0.5)
+
+
+@pytest.mark.parametrize("streams", [False, True])
+def test_every_snapshot_comes_out_however_the_stream_is_cut(rng, streams):
+    x = single(jammed(rng)[:603])
+    outputs = [
+        run(
+            x,
+            clutter.beamformer_c(8, 200, clutter.line_array(8, 0), streams=streams),
+            chunk=chunk,
+        ).outputs[0]
+        for chunk in (None, 7)
+    ]
+    assert np.array_equal(*outputs) and len(outputs[0]) == len(x)
+    assert abs(outputs[0][-3:]).max() < 2 and abs(outputs[0][-3:]).min() > 1e-3
+
+
+def test_bad_samples_give_zeros(rng):
+    x = single(jammed(rng))
+    x[5, 3], x[6, 0], x[256:512], x[:, 7] = np.nan, np.inf, 0, 0
+    block = clutter.beamformer_c(8, 256, clutter.line_array(8, 0))
+    beam = run(x, block).outputs[0][:, 0]
+    assert np.flatnonzero(beam == 0).tolist() == [5, 6, *range(256, 512)]
+    assert power_db(beam) < -5 and block.bad_snapshots() == 258
+
+
+def test_the_beam_follows_a_retune(rng):
+    wanted = gaussian(rng, (WINDOW, 1)) * clutter.array_steering("ula:8:0.3", 50, 2e8)
+    block = clutter.beamformer_c(8, steering=clutter.array_steering("ula:8:0.3", 50, 4e8))
+    x = single(np.array(wanted) + gaussian(rng, wanted.shape))
+    beam = run(x, block, tags=[tag(0, "rx_freq", 2e8)]).outputs[0]
+    assert power_db(beam[:, 0] - wanted[:, 0]) < -7
+
+
+@pytest.mark.parametrize(
+    "keywords, cause",
+    [
+        ({"num_snapshots": 15}, "num_snapshots"),
+        ({"steering": np.ones((2, 8))}, "number of vectors"),
+        ({"steering": np.ones(7)}, "length"),
+        ({"pointing_error_deg": -1}, "pointing_error_deg"),
+    ],
+)
+def test_bad_settings(keywords, cause):
+    with pytest.raises(ValueError, match=cause):
+        clutter.beamformer_c(8, **keywords)

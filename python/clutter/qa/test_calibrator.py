@@ -1,0 +1,197 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import json
+
+import numpy as np
+import pmt
+import pytest
+from gnuradio import clutter
+from harness import post, run, single, tag
+from scipy import signal
+from simulation import gaussian
+
+ARRAY = "uca:5:0.35"
+LENGTH = 4096
+#: What version 1 of the file looks like. It must open in every later release.
+VERSION_1 = """{"format": "gr-clutter calibration", "version": 1, "frequency_hz": 433e6,
+ "channels": [{"gain_db": 0, "phase_deg": 0, "delay": 0},
+              {"gain_db": 20, "phase_deg": 90, "delay": -3}]}"""
+
+
+class Receiver:
+    def __init__(self, rng, most_delay=200):
+        self.rng = rng
+        self.gains = 10 ** rng.uniform(-0.3, 0.3, 5) * np.exp(2j * np.pi * rng.random(5))
+        self.delays = rng.integers(-most_delay, most_delay + 1, 5)
+        self.gains[0], self.delays[0] = 1, 0
+
+    def hear(self, *scenes):
+        x = np.concatenate(scenes)
+        x = x + gaussian(self.rng, x.shape)
+        return single(self.gains * np.transpose(list(map(np.roll, x.T, self.delays))))
+
+    def source(self, azimuth=None, count=LENGTH, db=10):
+        vector = np.ones(5) if azimuth is None else clutter.array_steering(ARRAY, azimuth)
+        return 10 ** (db / 20) * gaussian(self.rng, (count, 1)) * np.array(vector)
+
+    def is_matched_by(self, block, tolerance=0.05):
+        found = block.calibration()
+        return found["delays"] == list(self.delays) and np.allclose(
+            found["gains"], self.gains, rtol=tolerance
+        )
+
+
+@pytest.fixture
+def receiver(rng):
+    return Receiver(rng)
+
+
+def calibrator(**keywords):
+    return clutter.calibrator_c(5, num_snapshots=LENGTH, **keywords)
+
+
+def last_bearings(x, block, **keywords):
+    finder = clutter.direction_spectrum_c(clutter.array_steering(ARRAY, range(360)))
+    chain = block, clutter.covariance_estimator_c(5, 1024), finder
+    found = run(x, *chain, floats=(0,), port="detections", **keywords).messages
+    return [one["azimuth_deg"] for one in found if one["index"] == found[-1]["index"]]
+
+
+@pytest.mark.parametrize("transmitter", [None, 200])
+def test_the_bearing_is_right_after_a_command_and_after_loading(
+    receiver, tmp_path, transmitter
+):
+    path = tmp_path / "receiver.json"
+    scenes = receiver.source(10), receiver.source(transmitter), receiver.source(77)
+    steering = transmitter and clutter.array_steering(ARRAY, transmitter)
+    block = calibrator(steering=steering, path=path)
+    found = last_bearings(
+        receiver.hear(*scenes), block, tags=[tag(LENGTH, "calibrate", 1)]
+    )
+    assert found == pytest.approx([77], abs=1) and receiver.is_matched_by(block)
+
+    later = receiver.hear(receiver.source(300))
+    assert last_bearings(later, calibrator()) != pytest.approx([300], abs=5)
+    assert last_bearings(later, calibrator(path=path)) == pytest.approx([300], abs=1)
+
+
+@pytest.mark.parametrize("streams", [False, True])
+@pytest.mark.parametrize("chunk", [None, 37])
+def test_the_output_keeps_the_first_channels_timing(receiver, streams, chunk):
+    x = receiver.hear(receiver.source(count=6000, db=40))
+    block = calibrator(streams=streams)
+    post(block, "calibrate", pmt.PMT_T)
+    result = run(
+        x, block, outputs=5 if streams else 1, chunk=chunk, tags=[tag(5000, "mark", 1)]
+    )
+    y = np.hstack(result.outputs)
+    whole = slice(-receiver.delays.min(), len(x) - receiver.delays.max())
+    assert y.shape == x.shape and np.array_equal(y[whole, 0], x[whole, 0])
+    assert abs(y[whole] - y[whole, :1]).max() < 8
+    assert np.count_nonzero(y[:, 0]) == len(y[whole])
+    assert result.tags("mark") == [(5000, 1)] and result.tags("calibration")[0][0] == 0
+
+
+@pytest.mark.parametrize("case", ["late", "weak", "offset", "narrow", "bad samples"])
+def test_hard_measurements(rng, receiver, case):
+    source = receiver.source(count=4 * LENGTH, db=0 if case == "weak" else 15)
+    if case == "late":
+        source[:2500] = receiver.source(40, 2500, 15)
+    if case == "narrow":
+        source = signal.lfilter(signal.firwin(63, 0.2), 1, source, axis=0) * 3
+    x = receiver.hear(source)
+    if case == "offset":
+        x += single(0.3 * gaussian(rng, (5,)))
+    if case == "bad samples":
+        x[1500, 2], x[2000], x[2500, 0] = np.nan, 1e6, np.inf
+    block = calibrator(calibrate_at_start=True)
+    run(x, block)
+    assert receiver.is_matched_by(block, 0.1 if case == "weak" else 0.05)
+
+
+@pytest.mark.parametrize("cycles", [0, 0.013])
+def test_a_carrier_gives_phases_and_no_delays(rng, cycles):
+    receiver = Receiver(rng, most_delay=0)
+    block = calibrator(calibrate_at_start=True)
+    carrier = 5 * np.exp(2j * np.pi * cycles * np.arange(LENGTH))
+    run(receiver.hear(np.outer(carrier, np.ones(5))), block)
+    assert receiver.is_matched_by(block)
+
+
+def test_a_dead_first_channel_is_passed_over(receiver):
+    x = receiver.hear(receiver.source())
+    x[:, 0] = 0
+    block = calibrator(calibrate_at_start=True)
+    run(x, block)
+    assert np.allclose(
+        block.calibration()["gains"][1:],
+        receiver.gains[1:] / receiver.gains[1],
+        rtol=0.05,
+    )
+
+
+@pytest.mark.parametrize(
+    "count, db, cause", [(8 * LENGTH, -100, "does not hear"), (100, 10, "broke off")]
+)
+def test_a_failure_keeps_the_old_calibration_and_its_file(
+    receiver, tmp_path, count, db, cause
+):
+    path = tmp_path / "receiver.json"
+    run(receiver.hear(receiver.source()), calibrator(path=path, calibrate_at_start=True))
+    saved = path.read_bytes()
+    block = calibrator(path=path)
+    block.calibrate()
+    result = run(
+        receiver.hear(receiver.source(None, count, db)), block, port="calibration"
+    )
+    assert [cause in one["error"] for one in result.messages] == [True]
+    assert receiver.is_matched_by(block) and path.read_bytes() == saved
+    assert (
+        len(result.outputs[0]) == count
+        and block.status() & clutter.Status.STALE_CALIBRATION
+    )
+
+
+@pytest.mark.parametrize(
+    "text", [VERSION_1, "\ufeff" + VERSION_1.upper().replace("\n", "\r\n\r\n")]
+)
+def test_version_1_opens_and_is_saved_again(tmp_path, text):
+    (tmp_path / "old.json").write_bytes(text.encode())
+    clutter.calibrator_c(2, path=tmp_path / "old.json").save(tmp_path / "new.json")
+    block = clutter.calibrator_c(2)
+    block.load(tmp_path / "new.json")
+    found = block.calibration()
+    assert np.allclose(found["gains"], [1, 10j])
+    assert (found["delays"], found["frequency"]) == ([0, -3], 433e6)
+
+    tags = [tag(0, "rx_freq", 433.1e6), tag(50, "rx_freq", 868e6)]
+    result = run(np.ones((100, 2), np.complex64), block, tags=tags)
+    assert result.tags("status") == [(50, clutter.Status.STALE_CALIBRATION)]
+
+
+@pytest.mark.parametrize(
+    "change, cause",
+    [
+        ({"version": 2}, "version 1"),
+        ({"format": "other"}, "not a calibration"),
+        (
+            {"channels": [{"gain_db": 0, "phase_deg": 0, "delay": 0}]},
+            "number of channels",
+        ),
+        ({"channels": [{"gain_db": 0, "phase_deg": 0}] * 2}, "delay"),
+        (
+            {"channels": [{"gain_db": 0, "phase_deg": 0, "delay": 0.5}] * 2},
+            "whole number",
+        ),
+        ({"channels": [{"gain_db": 0, "phase_deg": 0, "delay": 5000}] * 2}, "max_delay"),
+    ],
+)
+def test_bad_files_are_refused(tmp_path, change, cause):
+    (tmp_path / "bad.json").write_text(json.dumps({**json.loads(VERSION_1), **change}))
+    with pytest.raises(ValueError, match=f"bad.json.*{cause}"):
+        clutter.calibrator_c(2, path=tmp_path / "bad.json")
+
+
+def test_a_file_that_cannot_be_written_is_reported(receiver, tmp_path):
+    block = calibrator(path=tmp_path / "no folder/receiver.json", calibrate_at_start=True)
+    [outcome] = run(receiver.hear(receiver.source()), block, port="calibration").messages
+    assert "cannot be written" in outcome["error"] and receiver.is_matched_by(block)

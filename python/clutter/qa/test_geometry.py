@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import numpy as np
+import pytest
+from gnuradio import clutter
+
+LIGHT = 299792458
+POSITIONS = np.array([[0.25, 0, 0], [0, 0.5, 0.125], [-0.25, -1, 0]])
+
+
+def test_phases_follow_the_convention():
+    azimuth, elevation = np.radians([30, 20])
+    towards = [
+        np.cos(azimuth) * np.cos(elevation),
+        np.sin(azimuth) * np.cos(elevation),
+        np.sin(elevation),
+    ]
+    steering = clutter.array_steering(POSITIONS, [10, 30], 1e8, [0, 20])
+    assert np.allclose(
+        steering[3], np.exp(2j * np.pi * POSITIONS @ towards * 1e8 / LIGHT)
+    )
+    assert steering.angles.tolist() == [[10, 0], [30, 0], [10, 20], [30, 20]]
+
+
+def test_lines_and_circles():
+    assert np.allclose(
+        clutter.array_positions("ULA: 3 :0,5"), [[0, y, 0] for y in (0, 0.5, 1)]
+    )
+    assert np.allclose(clutter.array_positions("uca:4:2")[:2], [[2, 0, 0], [0, 2, 0]])
+    assert np.allclose(clutter.array_positions("uca:4:2:cw")[:2], [[2, 0, 0], [0, -2, 0]])
+    assert np.allclose(
+        clutter.line_array(4, 20), clutter.tones(4, np.sin(np.radians(20)) / 2)
+    )
+
+
+def test_compass_bearings_run_clockwise_from_the_heading():
+    bearing = clutter.array_steering("uca:5:0.3", 100, compass=True, heading_deg=70)
+    assert np.allclose(bearing, clutter.array_steering("uca:5:0.3", -30))
+
+
+def test_derived_arrays_carry_no_geometry():
+    steering = clutter.array_steering("uca:5:0.3", range(360))
+    assert steering[::2].angles is None
+    assert type(2 * steering) is np.ndarray and isinstance(steering.real.max(), float)
+    steering *= 2
+    assert len(steering.angles) == 360
+
+
+@pytest.mark.parametrize(
+    "array, azimuths, cause",
+    [
+        ("ula:4:0.94", range(-90, 91), "grating lobes"),
+        ("ula:16:0.6", range(-90, 91), "grating lobes"),
+        ("uca:4:0.6", range(360), "grating lobes"),
+        ("ula:4:0.4", range(360), "mirror image"),
+    ],
+)
+def test_ambiguity_is_told(array, azimuths, cause):
+    with pytest.warns(clutter.AmbiguityWarning, match=cause):
+        clutter.array_steering(array, azimuths)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "array, azimuths",
+    [
+        ("ula:2:0.5", range(-90, 91)),
+        ("ula:4:0.94", range(-30, 31)),
+        ("uca:5:0.35", range(361)),
+    ],
+)
+def test_a_sound_array_gets_no_warning(array, azimuths):
+    assert len(clutter.array_steering(array, azimuths)) == len(azimuths)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.25,0,0\n0,0.5,0.125\n-0.25,-1,0",
+        "\ufeffX;Y;Z\r\n0,25;0;0\r\n;;\r\n0;0,5;0,125\r\n\r\n\u22120,25;-1;0\r\n",
+        "Roof array, 3 elements\n\nname\tz (cm)\ty_mm\tx [m]\n"
+        "A\t0\t0\t.25\nB\t12.5\t500\t0\nC\t0\t-1000\t-.25",
+        "# x y z\n2.5e-1  0 0\n0 +0.5 0.125\n# 9 9 9\n-0.25 -1 0\n",
+        "Mast 2\n0,25 0 0\n0 0,5 0,125\n-0,25 -1 0\nmeasured by tape",
+        '"x","y","z"\n"0,25","0","0"\n"0","0,5","0,125"\n"-0,25","-1","0"',
+        "1, 0.25, 0, 0\n2, 0, 0.5, 0.125\n3, -0.25, -1, 0",
+        ",x,y,z\n0,0.25,0,0\n1,0,0.5,0.125\n2,-0.25,-1,0",
+    ],
+)
+def test_tables_as_people_save_them(tmp_path, text):
+    (tmp_path / "array.csv").write_bytes(text.encode())
+    assert np.allclose(clutter.array_positions(tmp_path / "array.csv"), POSITIONS)
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ("", "no row of numbers"),
+        ("0,0\n0,5\n1,0", "one decimal number"),
+        ("1,0.1,0\n2,0.2,0\n3,0.3,0", "element's number"),
+        ("radius,angle\n0.5,0.0\n0.5,90.0", "names other columns"),
+        ("x,y\n0.1,0\nn/a,0\n0.3,0", 'line 3 has "n/a" for x'),
+        ("x,y\n0,1,0,2\n0,3,0,4", "decimal commas"),
+        ("0.1,0,0\n0.2,0\n0.3,0,0", "line 2 has 2 values"),
+        ("x (wavelengths),y\n0.5,0", "wavelengths"),
+        ("0.5\n" * 5000, "limit"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_doubtful_tables_are_refused(tmp_path, text, cause):
+    (tmp_path / "array.csv").write_text(text)
+    with pytest.raises(ValueError, match=cause):
+        clutter.array_positions(tmp_path / "array.csv")
+
+
+@pytest.mark.parametrize(
+    "array, keywords, cause",
+    [
+        ("ula:4", {}, "ula:N:SPACING_M"),
+        ("uca:4.5:1", {}, "uca:N:RADIUS_M"),
+        ("ula:4:-1", {}, "spacing"),
+        ("missing.csv", {}, "no such file"),
+        (np.ones((3, 4)), {}, "shape"),
+        ([0, np.nan], {}, "position"),
+        ("ula:4:1", {"frequency": 0}, "frequency"),
+        ("ula:4:1", {"heading_deg": 10}, "compass"),
+    ],
+)
+def test_bad_settings(array, keywords, cause):
+    with pytest.raises(ValueError, match=cause):
+        clutter.array_steering(array, 0, **keywords)
