@@ -425,7 +425,7 @@ module = runpy.run_path("clutter_soapy_direction_finding_example.py")
 application = module["Qt"].QApplication([])
 top = module["clutter_soapy_direction_finding_example"](sys.argv[1])
 top.start()
-while top.logger.count() < 2:
+while top.detection_log.count() < 2:
     time.sleep(0.01)
 top.stop()
 top.wait()
