@@ -143,6 +143,7 @@ def print_times() -> None:
         (16, 2560, 1),
         (16, 256, 10),
         (160, 256, 10),
+        (16, 256, 64),
     ):
         count = max(1, 400_000 // int(np.prod(shape)))
         bursts = draw_bursts(rng, (count, *shape))

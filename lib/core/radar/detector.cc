@@ -13,6 +13,8 @@ constexpr index least_training = 2;
 //! The range over which the thresholds have been measured.
 constexpr index least_calibrated_training = 8;
 constexpr double least_calibrated_pfa = 1e-4;
+//! Beyond this the fits take most of the time, so twice as many cells share one.
+constexpr index costly_dim = 64;
 //! Bands take turns with a detector once their matrices would hold more values than this.
 constexpr index most_detector_values = 1 << 22;
 
@@ -114,10 +116,11 @@ radar_plan range_doppler_detector::workspace::plan_for(index count) const
     const index wanted =
         asked.num_training.value_or(usual_training(grid.dim(), response.width()));
     // Cells that share a fit cannot train it, which matters only where cells are scarce.
+    const index shares = grid.dim() > costly_dim ? 2 : 4;
     const index spare =
-        asked.num_training ? unguarded - wanted : std::max(unguarded - wanted, count / 8);
-    const index interval =
-        asked.refit_interval.value_or(std::max<index>(1, std::min(wanted / 4, spare)));
+        std::max(unguarded - wanted, asked.num_training ? 0 : count / (2 * shares));
+    const index interval = asked.refit_interval.value_or(
+        std::max<index>(1, std::min(wanted / shares, spare)));
     return { std::min(wanted, unguarded - interval), guard, interval, grid.band() };
 }
 

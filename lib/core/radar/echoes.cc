@@ -8,15 +8,19 @@ namespace gr::clutter::core {
 
 namespace {
 
-constexpr index most_echoes = 6;
-//! Each echo takes a dimension from the estimate of the cell's own power.
-constexpr index dims_per_echo = 4;
-//! Echoes that pass only together were picked from many sets, so they need this margin.
+//! Echoes that pass only together were picked from many sets, so each needs this margin
+//! for every one of them.
 constexpr double joint_margin = 2;
 //! A peak with a smaller statistic masks no other.
 constexpr double masking_statistic = 0.15;
 //! An echo's model is no better than this share of it, so the rest is not searched.
 constexpr double least_rest = 1e-3;
+
+//! Each echo takes a dimension from the estimate of the cell's own power.
+index most_echoes(const search_grid& grid)
+{
+    return std::min<index>((grid.dim() + 4) / 6, 6);
+}
 
 //! Whether a few separate peaks would pass if each were rid of the others.
 bool may_mask_each_other(const search_grid& grid,
@@ -24,13 +28,13 @@ bool may_mask_each_other(const search_grid& grid,
                          const Eigen::ArrayXd& thresholds)
 {
     double rest = 1;
-    for (index count = 1; count <= grid.dim() / dims_per_echo; ++count) {
+    for (index count = 1; count <= most_echoes(grid); ++count) {
         index best = 0;
         const double peak = statistics.maxCoeff(&best);
         if (peak < masking_statistic)
             return false;
         rest = std::max(0.0, rest - peak);
-        if (count > 1 && margin(peak / (peak + rest), thresholds[best]) > 1)
+        if (count > 1 && margin(peak / (peak + rest), thresholds[best]) > joint_margin)
             return true;
         const search_point top = grid.points()[best];
         for (index i = 0; i < statistics.size(); ++i) {
@@ -58,12 +62,10 @@ public:
     std::vector<echo> run(Eigen::ArrayXd statistics, bool may_be_masked)
     {
         const Eigen::ArrayXd& thresholds = d_trained.thresholds();
-        const index most =
-            std::clamp<index>(d_grid.dim() / dims_per_echo, 1, most_echoes);
         const double whole = d_rest_energy = energies(d_cell)[0];
         std::vector<echo> found;
         std::size_t accepted = 0;
-        while (static_cast<index>(found.size()) < most &&
+        while (static_cast<index>(found.size()) < most_echoes(d_grid) &&
                d_rest_energy > least_rest * whole) {
             index best = 0;
             const bool passes =
@@ -100,8 +102,9 @@ public:
 private:
     static bool pass_together(const std::vector<echo>& fitted, std::size_t first)
     {
-        return std::all_of(fitted.begin() + first, fitted.end(), [](const echo& one) {
-            return margin(one.statistic, one.threshold) > joint_margin;
+        return std::all_of(fitted.begin() + first, fitted.end(), [&](const echo& one) {
+            return margin(one.statistic, one.threshold) >
+                   joint_margin * double(fitted.size() - first);
         });
     }
 

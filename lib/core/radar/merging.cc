@@ -71,6 +71,36 @@ std::vector<candidate> merged_within_cells(std::vector<placed_echo> echoes,
     return kept;
 }
 
+//! By Doppler bin, then by cell.
+using candidate_index = std::multimap<std::pair<index, index>, const candidate*>;
+
+index bin_of(const candidate& one, index step, index pulses)
+{
+    return (std::lround(one.point.bin) + step + 2 * pulses) % pulses;
+}
+
+//! The stronger echo whose spread in range explains this one, if there is any.
+const candidate* source_of(const candidate& one,
+                           const candidate_index& stronger,
+                           index pulses,
+                           const range_response& response)
+{
+    const index reach = response.reach(least_sidelobe);
+    for (const index step : { 0, -1, 1 }) {
+        const index bin = bin_of(one, step, pulses);
+        const auto end = stronger.upper_bound({ bin, one.cell + reach });
+        for (auto entry = stronger.lower_bound({ bin, one.cell - reach }); entry != end;
+             ++entry) {
+            const candidate& other = *entry->second;
+            const double level = response.envelope(std::abs(one.cell - other.cell));
+            if (one.power <= level * level * other.power &&
+                likeness(one, other, pulses).is_main_lobe())
+                return &other;
+        }
+    }
+    return nullptr;
+}
+
 } // namespace
 
 std::vector<placed_echo> merge_echoes(std::vector<placed_echo> echoes,
@@ -84,21 +114,12 @@ std::vector<placed_echo> merge_echoes(std::vector<placed_echo> echoes,
                      [](const auto& a, const auto& b) { return a.power > b.power; });
 
     // Those that have been merged stay in the list, so that a long target is one chain.
-    std::multimap<index, const candidate*> stronger;
-    const index reach = response.reach(least_sidelobe);
+    candidate_index stronger;
     std::vector<placed_echo> targets;
     for (candidate& one : candidates) {
-        const auto explains = [&](const auto& entry) {
-            const candidate& other = *entry.second;
-            const double level = response.envelope(std::abs(one.cell - other.cell));
-            return one.power <= level * level * other.power &&
-                   likeness(one, other, pulses).is_main_lobe();
-        };
-        const auto end = stronger.upper_bound(one.cell + reach);
-        const auto cause =
-            std::find_if(stronger.lower_bound(one.cell - reach), end, explains);
-        one.target = cause == end ? targets.size() : cause->second->target;
-        if (cause == end)
+        const candidate* cause = source_of(one, stronger, pulses, response);
+        one.target = cause != nullptr ? cause->target : targets.size();
+        if (cause == nullptr)
             targets.push_back(one);
         // A target lies where it is strongest, and is as sure as its clearest cell.
         placed_echo& target = targets[one.target];
@@ -106,7 +127,7 @@ std::vector<placed_echo> merge_echoes(std::vector<placed_echo> echoes,
             target.statistic = one.statistic;
             target.threshold = one.threshold;
         }
-        stronger.emplace(one.cell, &one);
+        stronger.emplace(std::pair(bin_of(one, 0, pulses), one.cell), &one);
     }
     return targets;
 }

@@ -32,7 +32,7 @@ index search_grid::usual_band(const burst_shape& shape)
     const index dim = std::clamp(shape.cells / 3, least_dim, ample_dim);
     const index band = std::max(least_band + 1, dim / shape.channels);
     // Bands overlap, so a few of them cost as much as the whole, given cells to train it.
-    const bool can_train = shape.dim() <= std::min(shape.cells, 4 * ample_dim);
+    const bool can_train = shape.dim() <= std::min(2 * shape.cells, 4 * ample_dim);
     return 2 * shape.pulses <= (can_train ? 6 : 3) * band ? shape.pulses : band;
 }
 

@@ -11,7 +11,7 @@ void burst_shape::check() const
     require_between("pulses", pulses, 1, most_pulses);
     require_between("channels", channels, 1, most_channels);
     require_between("pulses times channels", dim(), 2, most_dim);
-    require_window("cells", cells, dim());
+    require_between("cells", cells, 1, most_values / dim());
 }
 
 void radar_units::check() const

@@ -11,8 +11,8 @@ from gnuradio import gr
 from ..results import Array
 from .recordings import ArraySource, Recording, describe, load_array
 
-#: The limits of one burst: its pulses, and those times its channels.
-MOST_PULSES, MOST_VALUES = 4096, 32768
+#: A burst's most pulses, pulses x channels, and pulses x channels x cells.
+MOST_PULSES, MOST_DIM, MOST_VALUES = 4096, 32768, 1 << 25
 #: The length of a burst where the recording does not imply one.
 USUAL_PULSES = 64
 CUBE = "(pulses, cells[, channels])"
@@ -85,8 +85,12 @@ class PulseTrain:
             # A receiver that pauses between pulses records one capture of each.
             windows = facts["samples"] // (cells + overlap)
             total = max(total, min(facts.get("captures", 1), windows))
-        longest = max(1, min(MOST_PULSES, MOST_VALUES // channels))
-        usual = min(total, USUAL_PULSES) if is_stream or total > longest else total
+        longest = max(
+            2, min(MOST_PULSES, min(MOST_DIM, MOST_VALUES // cells) // channels)
+        )
+        usual = (
+            min(total, longest, USUAL_PULSES) if is_stream or total > longest else total
+        )
         pulses = settings.pulses or usual
         if not 0 < pulses <= total:
             raise ValueError(

@@ -125,7 +125,8 @@ def run(settings: argparse.Namespace) -> None:
         raise ValueError(f"{train.path}: no burst has enough usable cells to train on")
 
     found = f"{len(table['cell'])} targets at Pfa {settings.pfa:g}"
-    chance = f"chance alone would give {settings.pfa * detector.tests():.3g}"
+    expected = settings.pfa * detector.tests()
+    chance = f"chance alone would give {expected:{'.0f' if expected > 10 else '.2g'}}"
     plan = detector.plan()
     summary = [
         f"Bursts: {maps.seen // train.cells} of {train.pulses} pulses"
@@ -140,6 +141,7 @@ def run(settings: argparse.Namespace) -> None:
     picture = range_doppler_maps.draw(
         f"{train.path.name}: {found}; {chance}",
         table,
+        range_doppler_maps.stand_out(table, settings.pfa, detector.tests()),
         maps,
         Scale("range cell", train.cells),
         Scale(

@@ -52,20 +52,32 @@ class MapSink(gr.sync_block):
         return count
 
 
-def mark_targets(axes: Any, across: Array, up: Array, margins: Array) -> None:
-    """A ring grows with its margin, so that chance, which barely passes, stays small."""
-    shown = slice(pictures.MOST_MARKS)
-    axes.scatter(
-        across[shown],
-        up[shown],
-        s=np.clip(12 + 30 * margins[shown], 12, 200),
-        facecolors="none",
-        edgecolors=pictures.MARK,
-        linewidths=np.clip(0.5 + margins[shown] / 4, 0.5, 1.5),
-        label="target: larger the clearer, numbered by its row",
-        clip_on=False,
+def stand_out(table: Table, pfa: float, tests: float) -> Array:
+    """Which targets chance would hardly give once, by the tail (1 - t)^n of the ANMF."""
+    rest, rest_at_threshold = (
+        np.log(np.clip(1 - table[name], 1e-12, 1 - 1e-12))
+        for name in ("statistic", "threshold")
     )
-    for row in np.flatnonzero(margins[:MOST_NUMBERED] > 3):
+    # A peak between the points of the grid, and a fit's error, lengthen that tail.
+    clear: Array = tests * pfa ** (0.8 * rest / rest_at_threshold) < 0.05
+    return clear
+
+
+def mark_targets(axes: Any, across: Array, up: Array, clear: Array) -> None:
+    for chosen, label, style in (
+        (clear, "clear of chance, with its row", {"s": 130, "facecolors": "none"}),
+        (~clear, "other targets", {"s": 5, "facecolors": pictures.MARK, "alpha": 0.6}),
+    ):
+        rows = np.flatnonzero(chosen)[: pictures.MOST_MARKS]
+        axes.scatter(
+            across[rows],
+            up[rows],
+            edgecolors=pictures.MARK,
+            label=label,
+            clip_on=False,
+            **style
+        )
+    for row in np.flatnonzero(clear[:MOST_NUMBERED]):
         axes.annotate(
             str(row + 1),
             (across[row], up[row]),
@@ -76,7 +88,9 @@ def mark_targets(axes: Any, across: Array, up: Array, margins: Array) -> None:
         )
 
 
-def draw(title: str, table: Table, maps: MapSink, across: Scale, up: Scale) -> "Figure":
+def draw(
+    title: str, table: Table, clear: Array, maps: MapSink, across: Scale, up: Scale
+) -> "Figure":
     has_azimuths = np.isfinite(table["azimuth_deg"]).any()
     figure = pictures.new_figure(title, height=9 if has_azimuths else 7)
     panels = figure.subplots(3 if has_azimuths else 2, sharex=True)
@@ -98,18 +112,17 @@ def draw(title: str, table: Table, maps: MapSink, across: Scale, up: Scale) -> "
         up,
         "ANMF over its threshold (dB)",
         cmap="Greys",
-        vmin=-6,
+        vmin=-3,
         vmax=6,
     )
     places = across.at(table["cell"])
-    margins = margin_db(table["statistic"], table["threshold"])
     # With an even number of bins, the first one reaches around to the highest Doppler.
     lowest, highest = up.edges
     dopplers = lowest + (table["doppler_hz"] - lowest) % (highest - lowest)
     for axes in panels[:2]:
-        mark_targets(axes, places, dopplers, margins)
+        mark_targets(axes, places, dopplers, clear)
     if has_azimuths:
-        mark_targets(panels[2], places, table["azimuth_deg"], margins)
+        mark_targets(panels[2], places, table["azimuth_deg"], clear)
         panels[2].set(xlabel=across.label, ylabel="azimuth (degrees)")
         panels[2].grid(alpha=0.3)
     for axes in panels:

@@ -19,7 +19,8 @@ namespace gr::clutter::core {
 struct CLUTTER_API burst_shape {
     static constexpr index most_pulses = 4096;
     static constexpr index most_channels = 128;
-    static constexpr index most_dim = 32768; //!< Pulses times channels.
+    static constexpr index most_dim = 32768;      //!< Pulses times channels.
+    static constexpr index most_values = 1 << 25; //!< Those times the cells.
 
     index pulses = 0;
     index cells = 0;
