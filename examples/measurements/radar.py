@@ -3,7 +3,7 @@
 import argparse
 import time
 from functools import partial
-from typing import Callable, Iterator
+from typing import Callable, Iterable, Iterator
 
 import numpy as np
 from figures import Figure, read_recording, recordings_folder
@@ -40,13 +40,16 @@ def cfar_scores(bursts: Array, window: str, ordered: bool) -> Array:
 def compare(
     clean: Array, target_db: float, doppler: float | None = None, repeats: int = 4
 ) -> dict[str, Figure]:
-    """Pd at thresholds that give exactly PFA on `clean`, for one target in a burst."""
+    """Pd at thresholds that give exactly PFA on `clean`, for one target in a burst.
+
+    With a `doppler`, the target stays in one place; else it is anywhere.
+    """
     rng = np.random.default_rng(6)
     bursts = np.tile(clean, (repeats, 1, 1, 1))
     cells = rng.integers(CELLS, size=len(bursts))
     dopplers = rng.uniform(-0.5, 0.5, len(bursts))
     if doppler is not None:
-        dopplers[:] = doppler
+        cells[:], dopplers[:] = CELLS // 2, doppler
     for burst, cell, shift in zip(bursts, cells, dopplers):
         add_target(burst, cell, shift, target_db, np.exp(2j * np.pi * rng.random()))
     bins = np.rint(dopplers * PULSES + PULSES // 2).astype(int) % PULSES
@@ -81,7 +84,7 @@ def scenes(bursts: int = 250) -> Iterator[tuple[str, Array, float, float | None]
     """Each case's name, its bursts without a target, and a target's dB and Doppler."""
     draw = partial(draw_bursts, np.random.default_rng(5), (bursts, PULSES, CELLS, 1))
     spiky = draw(correlation=0.9)
-    yield "Spiky clutter, correlation 0.9, Doppler 0.25", spiky, 20, 0.25
+    yield "Spiky clutter, correlation 0.9, steady target", spiky, 20, 0.25
     yield "Spiky clutter, correlation 0.9", spiky, 20, None
     yield "Spiky clutter, correlation 0.99", draw(), 10, None
     yield "Gaussian clutter, correlation 0.9", draw(correlation=0.9, texture=0), 20, None
@@ -115,22 +118,31 @@ SHAPES = [
 ]
 
 
+def rate_ratio(runs: Iterable[Array], pfa: float) -> str:
+    searches = [search(bursts, pfa=pfa) for bursts in runs]
+    found = sum(len(one.targets) for one in searches)
+    expected = pfa * sum(one.detector.tests() for one in searches)
+    return str(Figure("", found / expected, 1.96 * found**0.5 / expected))
+
+
 def print_false_alarms() -> None:
-    print("| Pulses, cells, channels | Noise, 1e-3 | Clutter, 1e-3 | Clutter, 1e-4 |")
-    print("|---|---|---|---|")
+    print("| Pulses, cells, channels | Noise | Clutter | One burst | Clutter, 1e-4 |")
+    print("|---|---|---|---|---|")
     rng = np.random.default_rng(7)
+
+    def draw(shape: tuple[int, int, int], tests: float, clutter_db: float = 30) -> Array:
+        return draw_bursts(
+            rng, (int(np.ceil(tests / np.prod(shape))), *shape), clutter_db
+        )
+
     for shape in SHAPES:
-        ratios = []
-        for clutter_db, pfa, tests in (
-            (-np.inf, 1e-3, 2e5),
-            (30, 1e-3, 2e5),
-            (30, 1e-4, 1e6),
-        ):
-            count = int(np.ceil(tests / np.prod(shape)))
-            found = search(draw_bursts(rng, (count, *shape), clutter_db), pfa=pfa)
-            ratio = found.rate_ratio(pfa)
-            ratios.append(Figure("", ratio, 1.96 * ratio / len(found.targets) ** 0.5))
-        print(f"| {str(shape)[1:-1]} | {' | '.join(map(str, ratios))} |", flush=True)
+        ratios = [
+            rate_ratio([draw(shape, 2e5, -np.inf)], 1e-3),
+            rate_ratio([draw(shape, 2e5)], 1e-3),
+            rate_ratio(draw(shape, 6e4)[:, None], 1e-3),
+            rate_ratio([draw(shape, 1e6)], 1e-4),
+        ]
+        print(f"| {str(shape)[1:-1]} | {' | '.join(ratios)} |", flush=True)
 
 
 def print_times() -> None:

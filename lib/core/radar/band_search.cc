@@ -9,6 +9,10 @@ namespace gr::clutter::core {
 namespace {
 
 constexpr index calibration_interval = 128;
+constexpr index rehearsed_cells = 512;
+//! In more dimensions a rehearsal costs much and changes little.
+constexpr index most_rehearsed_dim = 256;
+constexpr float fading = 0.9F;
 //! Chance seldom gives a hit this margin.
 constexpr double clear_margin = 1.6;
 //! Bounds the fits that a group of cells can cost.
@@ -40,10 +44,15 @@ public:
     void run()
     {
         const index interval = d_picture.plan.refit_interval.value_or(1);
+        if (d_search.options.calibrate && d_detector.is_new &&
+            d_grid.dim() <= most_rehearsed_dim)
+            rehearse(interval);
         for (index first = 0; first < d_cells.cols(); first += interval)
             search_group({ first, std::min(first + interval, d_cells.cols()) });
         // Where the clutter's tail is as heavy as a power law, a gap is this rare.
-        const double safe_gap = std::cbrt(1 / d_search.options.anmf.pfa);
+        // Among few cells it is more common.
+        const double safe_gap = std::cbrt(1 / d_search.options.anmf.pfa) *
+                                std::max(1.0, 48 / double(d_cells.cols()));
         for (const lone_peak& peak : d_search.peaks) {
             if (peak.gap > safe_gap && peak.bin >= d_first_bin &&
                 peak.bin < d_first_bin + d_bins && !was_found(peak))
@@ -94,6 +103,31 @@ private:
             if (!is_target[cell] || !leaves_enough)
                 d_trainers.push_back(cell);
         }
+    }
+
+    //! A recording may hold one burst, so the first is calibrated on itself.
+    void rehearse(index interval)
+    {
+        const index end = std::min(d_cells.cols(), rehearsed_cells);
+        for (index first = 0; first < end; first += interval) {
+            const span group{ first, std::min(first + interval, end) };
+            gather_training(group);
+            if (!test(group))
+                continue;
+            // A clear hit is a target, or will be put right by its second look.
+            for (const auto cell : d_statistics.colwise()) {
+                if (!has_clear_hit(cell))
+                    d_detector.filter.observe(cell);
+            }
+        }
+        recalibrate();
+    }
+
+    void recalibrate()
+    {
+        d_detector.filter.recalibrate(false);
+        d_detector.observed = 0;
+        d_detector.is_new = false;
     }
 
     // Clutter that changes with range passes for a target under a fit from far away. So
@@ -186,10 +220,8 @@ private:
     //! Fits, and leaves the statistics. False if there is no estimate.
     bool test(span tested)
     {
-        if (d_detector.observed >= calibration_interval) {
-            d_detector.filter.recalibrate(false);
-            d_detector.observed = 0;
-        }
+        if (d_detector.observed >= calibration_interval)
+            recalibrate();
         const status_flags flags = d_detector.filter.train(d_training).status;
         // The filter knows only the rate at one point of the grid.
         d_picture.status |= flags & ~status::uncalibrated;
@@ -212,11 +244,24 @@ private:
                 if (d_bins == d_grid.bins() || one.point.bin < double(d_pulses))
                     d_search.echoes.push_back(one);
             }
+            if (d_search.options.calibrate)
+                observe(cell, statistics.col(cell - tested.begin));
         }
-        if (d_search.options.calibrate) {
+    }
+
+    //! A target that stays would pass for a heavy tail, and raise its own threshold.
+    void observe(index cell, matrix_in<double> statistics)
+    {
+        const double by_chance =
+            d_search.options.anmf.pfa * double(d_bins) * d_grid.beams() / (1 - fading);
+        float& activity =
+            d_search.activity(d_search.burst.places()[cell], d_first_bin / d_grid.bins());
+        if (activity < 1.5 + 3 * by_chance) {
             d_detector.filter.observe(statistics);
-            d_detector.observed += tested.size();
+            ++d_detector.observed;
         }
+        const bool is_hit = (statistics.col(0).array() > thresholds()).any();
+        activity = fading * activity + (is_hit ? 1.0F : 0.0F);
     }
 
     std::vector<placed_echo> echoes_in(index cell,

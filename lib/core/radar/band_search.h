@@ -12,6 +12,7 @@ namespace gr::clutter::core {
 struct band_detector {
     anmf<complex> filter;
     index observed = 0;
+    bool is_new = true; //!< It has never been calibrated.
 };
 
 //! What the searches of a burst's bands share. They add to `picture` and `echoes`.
@@ -22,6 +23,8 @@ struct burst_search {
     index lobe_width;
     std::vector<lone_peak> peaks;
     radar_picture& picture;
+    //! Cells x bands: a count of the recent bursts with a hit, which fades.
+    Eigen::ArrayXXf& activity;
     std::vector<placed_echo> echoes;
 };
 

@@ -75,25 +75,50 @@ void usable_burst::transform()
     }
 }
 
-Eigen::Ref<const Eigen::VectorXcd> usable_burst::spectrum(index cell, index bin) const
+auto usable_burst::spectrum(index cell, index bin) const
 {
     const index pulses = d_shape.pulses;
-    return d_spectra.col(cell).segment(
-        (bin - pulses / 2 + 2 * pulses) % pulses * d_shape.channels, d_shape.channels);
+    const index row = (bin - pulses / 2 + 2 * pulses) % pulses * d_shape.channels;
+    return Eigen::Map<const Eigen::VectorXcd>(&d_spectra(row, cell), d_shape.channels);
+}
+
+//! Among the bins, a Hann window takes half of each neighbour away.
+auto usable_burst::tapered(index cell, index bin) const
+{
+    const double taper = d_shape.pulses > 2 ? 0.5 : 0;
+    return spectrum(cell, bin) -
+           taper * (spectrum(cell, bin - 1) + spectrum(cell, bin + 1));
 }
 
 void usable_burst::measure_powers()
 {
-    // Among the bins, a Hann window takes half of each neighbour away.
-    const double taper = d_shape.pulses > 2 ? 0.5 : 0;
     d_powers.resize(d_shape.pulses, d_spectra.cols());
     for (index cell = 0; cell < d_spectra.cols(); ++cell) {
         for (index bin = 0; bin < d_shape.pulses; ++bin)
-            d_powers(bin, cell) =
-                (spectrum(cell, bin) -
-                 taper * (spectrum(cell, bin - 1) + spectrum(cell, bin + 1)))
-                    .squaredNorm();
+            d_powers(bin, cell) = tapered(cell, bin).squaredNorm();
     }
+}
+
+double usable_burst::range_correlation(index lag) const
+{
+    constexpr index most_bins = 16;
+    constexpr index most_cells = 512;
+    std::vector<double> correlations;
+    const index cells = d_spectra.cols();
+    for (index bin = 0; bin < d_shape.pulses;
+         bin += 1 + (d_shape.pulses - 1) / most_bins) {
+        complex sum = 0;
+        double pairs = 0;
+        for (index k = lag; k < cells; k += 1 + cells / most_cells, ++pairs)
+            sum +=
+                tapered(k - lag, bin).dot(tapered(k, bin)) /
+                std::max(std::sqrt(d_powers(bin, k - lag)) * std::sqrt(d_powers(bin, k)),
+                         1e-300);
+        correlations.push_back(std::abs(sum) / pairs);
+    }
+    const auto median = correlations.begin() + (correlations.size() - 1) / 2;
+    std::nth_element(correlations.begin(), median, correlations.end());
+    return *median;
 }
 
 auto usable_burst::tone_at(index cell, index bin) const -> tone
@@ -105,11 +130,9 @@ auto usable_burst::tone_at(index cell, index bin) const -> tone
     // This interpolation is exact for a Hann window.
     const double offset =
         2 * (height(1) - height(-1)) / (height(-1) + 2 * height(0) + height(1));
-    const complex gain = 2.0 * leakage(offset, pulses) - leakage(offset - 1, pulses) -
-                         leakage(offset + 1, pulses);
-    return { double(bin) + offset, (2 * spectrum(cell, bin) - spectrum(cell, bin - 1) -
-                                    spectrum(cell, bin + 1)) /
-                                       gain };
+    const complex gain = leakage(offset, pulses) - 0.5 * (leakage(offset - 1, pulses) +
+                                                          leakage(offset + 1, pulses));
+    return { double(bin) + offset, tapered(cell, bin) / gain };
 }
 
 } // namespace gr::clutter::core

@@ -30,6 +30,9 @@ public:
     //! Whether pulses or channels were left out for their bad samples.
     bool has_lost_rows() const { return d_has_lost_rows; }
 
+    //! Between cells so far apart, in the median Doppler bin, which no target dominates.
+    double range_correlation(index lag) const;
+
     struct tone {
         double bin;
         Eigen::VectorXcd amplitudes; //!< In each channel.
@@ -38,7 +41,8 @@ public:
     tone tone_at(index cell, index bin) const;
 
 private:
-    Eigen::Ref<const Eigen::VectorXcd> spectrum(index cell, index bin) const;
+    auto spectrum(index cell, index bin) const;
+    auto tapered(index cell, index bin) const;
     void transform();
     void measure_powers();
 

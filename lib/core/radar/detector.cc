@@ -48,6 +48,7 @@ struct range_doppler_detector::workspace {
                options.plan.band.value_or(search_grid::usual_band(shape)),
                options.array),
           response(options.waveform, shape.cells),
+          activity(Eigen::ArrayXXf::Zero(shape.cells, grid.bands())),
           burst(shape)
     {
     }
@@ -60,6 +61,7 @@ struct range_doppler_detector::workspace {
     search_grid grid;
     range_response response;
     std::vector<band_detector> detectors;
+    Eigen::ArrayXXf activity;
     usable_burst burst;
 };
 
@@ -103,7 +105,9 @@ void range_doppler_detector::forget_calibration()
     for (band_detector& detector : d_workspace->detectors) {
         detector.filter.forget_calibration();
         detector.observed = 0;
+        detector.is_new = true;
     }
+    d_workspace->activity.setZero();
 }
 
 radar_plan range_doppler_detector::workspace::plan_for(index count) const
@@ -129,8 +133,9 @@ void range_doppler_detector::search(matrix_in<complex> burst, radar_picture& pic
     workspace& work = *d_workspace;
     require(burst.rows() == work.shape.dim(), "the length of a cell", burst.rows(),
             work.shape.dim());
+    require_between("the number of cells", burst.cols(), 0, work.shape.cells);
     work.burst.assign(burst);
-    work.response.measure(work.burst.cells());
+    work.response.measure(work.burst);
     const index count = work.burst.cells().cols();
 
     picture.statistics.setZero(work.shape.pulses, burst.cols());
@@ -160,6 +165,7 @@ void range_doppler_detector::search(matrix_in<complex> burst, radar_picture& pic
                          work.response.width(),
                          find_lone_peaks(work.burst.powers(), work.response),
                          picture,
+                         work.activity,
                          {} };
     for (index band = 0; band < work.grid.bands(); ++band)
         search_band(search, band, work.detectors[band % work.detectors.size()]);

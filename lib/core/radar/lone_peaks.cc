@@ -35,8 +35,10 @@ std::vector<lone_peak> peaks_over_gap(Eigen::ArrayXd powers,
             std::max(median, (powers > sidelobes).select(powers, 0).maxCoeff(&cell));
         if (peak > least_gap * next) {
             over_gap = peaks.size();
+            // The sidelobes of many peaks could hide anything.
+            const double gap = std::pow(peak / next, 1 / double(peaks.size()));
             for (lone_peak& one : peaks)
-                one.gap = powers[one.cell] / next;
+                one.gap = std::max(one.gap, gap);
         }
         peak = next;
     }

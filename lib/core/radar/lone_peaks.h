@@ -11,7 +11,7 @@ namespace gr::clutter::core {
 struct lone_peak {
     index cell;
     index bin;
-    //! Its power over that of the strongest cell that is neither a peak nor a sidelobe.
+    //! The step in power down to the cells that are no sidelobes, shared among the peaks.
     double gap;
 };
 

@@ -11,7 +11,6 @@ namespace {
 
 constexpr index most_waveform_samples = 1 << 20;
 constexpr index most_measured_width = 16;
-constexpr index most_measured_cells = 1024;
 //! Noise, and a delay between two samples, raise a sidelobe above the waveform's own.
 constexpr double sidelobe_allowance = 2;
 
@@ -44,20 +43,11 @@ range_response::range_response(const Eigen::VectorXcd& waveform, index cells)
     d_width = d_least_width;
 }
 
-void range_response::measure(const matrix<complex>& cells)
+void range_response::measure(const usable_burst& burst)
 {
-    const Eigen::ArrayXd lengths = cells.colwise().norm();
-    const index stride = 1 + cells.cols() / most_measured_cells;
-    const auto correlation = [&](index lag) {
-        complex sum = 0;
-        double pairs = 0;
-        for (index k = lag; k < cells.cols(); k += stride, ++pairs)
-            sum += cells.col(k - lag).dot(cells.col(k)) / lengths[k - lag] / lengths[k];
-        return std::abs(sum) / pairs;
-    };
-    const index most = std::min(most_measured_width, cells.cols() / 4);
+    const index most = std::min(most_measured_width, burst.cells().cols() / 4);
     index width = 1;
-    while (width <= most && correlation(width) > 0.5)
+    while (width <= most && burst.range_correlation(width) > 0.5)
         ++width;
     // What every cell has, such as an offset or a carrier, is no main lobe.
     d_width = std::max(d_least_width, width <= most ? width : 1);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/clutter/core/types.h>
+#include "core/radar/burst.h"
 
 namespace gr::clutter::core {
 
@@ -13,7 +13,7 @@ public:
     range_response(const Eigen::VectorXcd& waveform, index cells);
 
     //! Cells that are alike show the width of the main lobe, whatever the waveform.
-    void measure(const matrix<complex>& cells);
+    void measure(const usable_burst& burst);
 
     //! The distance in cells at which the main lobe has fallen to half its amplitude.
     index width() const { return d_width; }

@@ -77,6 +77,14 @@ def test_strong_target_is_one_target_despite_its_sidelobes(rng, shape, waveform)
     assert_finds(raw + gaussian(rng, raw.shape), targets, waveform=waveform)
 
 
+@pytest.mark.parametrize("db", [35, 60])
+def test_sidelobes_of_an_unknown_waveform(rng, db):
+    targets = [(20, 0.27, 13, db)]
+    lobes = np.sinc(np.arange(-40, 41) + 0.3)[None, None, :, None]
+    burst = fftconvolve(scene(rng, (16, 64, 2), targets, clutter_db=10), lobes, "same", 2)
+    assert_finds(burst + gaussian(rng, burst.shape), targets)
+
+
 def test_long_target_is_one_target(rng):
     cells = [(30 + k, -0.2, 0, db) for k, db in enumerate([27, 30, 33, 30, 27])]
     assert_finds(scene(rng, (32, 128, 1), cells), [cells[2]])
@@ -118,6 +126,21 @@ def test_physical_units(rng):
 def test_false_targets_come_at_the_requested_rate(rng, shape):
     bursts = draw_bursts(rng, (70_000 // np.prod(shape), *shape))
     assert 0.5 < search(bursts).rate_ratio(1e-3) < 2
+
+
+def test_rate_holds_in_a_first_burst(rng):
+    bursts = draw_bursts(rng, (30, 16, 200, 1))
+    assert 0.5 < np.mean([search(one[None]).rate_ratio(1e-3) for one in bursts]) < 1.7
+
+
+def test_steady_target_does_not_raise_its_threshold(rng):
+    bursts = draw_bursts(rng, (150, 16, 32, 1), clutter_db=-np.inf)
+    add_target(bursts, 16, 0.25, 1)
+    calibrated, plain = (
+        np.mean(search(bursts, calibrate=on).margins[50:, 16, 12] > 1)
+        for on in (True, False)
+    )
+    assert calibrated > plain - 0.05 > 0.4
 
 
 def test_rate_holds_in_oversampled_and_in_very_spiky_clutter(rng):
