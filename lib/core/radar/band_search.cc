@@ -131,8 +131,7 @@ private:
     }
 
     // Clutter that changes with range passes for a target under a fit from far away. So
-    // cells with a clear hit, which are few, get a second look under a fit from beside
-    // them.
+    // cells with a clear hit, which are few, get a second look under a closer fit.
     void search_group(span group)
     {
         gather_training(group);
@@ -173,8 +172,7 @@ private:
     }
 
     // A strong target's range sidelobes train a null onto it, so narrow that no steering
-    // vector meets it. Noise as strong as they are fills that null, and leaves the
-    // others.
+    // vector meets it. Noise as strong as they are fills that null, and no other.
     void look_past_sidelobes(const lone_peak& peak)
     {
         const span cell{ peak.cell, peak.cell + 1 };

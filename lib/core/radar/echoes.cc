@@ -177,8 +177,7 @@ private:
         matrix<complex> inverse;
         gram.invert(inverse);
         const Eigen::ArrayXd spreads = inverse.diagonal().real();
-        // Next to another echo, a new one would take a huge amplitude of the opposite
-        // sign.
+        // Next to another echo, a new one would only cancel it with a huge amplitude.
         if (spreads[count - 1] * d_gram(count - 1, count - 1).real() > 3)
             return false;
 

@@ -74,9 +74,8 @@ class PulseTrain:
         cells = settings.cells or most
         if not 3 <= cells <= most:
             raise ValueError(
-                f"{path}: its pulses have {max(most, 0)} range cells"
+                f"{path}: needs {max(cells, 3)} range cells, but has {max(most, 0)}"
                 + (" after compression" if overlap else "")
-                + f", but {max(cells, 3)} are needed"
                 + (" (for one cell, see detect --pulses)" if most == 1 else "")
             )
         if is_stream:
