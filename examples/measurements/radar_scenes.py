@@ -22,7 +22,7 @@ def draw_bursts(
     bursts, pulses, cells, channels = shape
     root = np.linalg.cholesky(autoregressive(pulses, correlation))
     speckle = (root @ gaussian(rng, (bursts, pulses, cells * channels))).reshape(shape)
-    powers = rng.gamma(texture, 1 / texture, (bursts, 1, cells, 1)) if texture else 1
+    powers: Any = rng.gamma(texture, 1 / texture, (bursts, 1, cells, 1)) if texture else 1
     samples: Array = speckle * np.sqrt(powers * 10 ** (clutter_db / 10))
     samples += gaussian(rng, shape)
     return samples

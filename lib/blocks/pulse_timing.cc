@@ -55,8 +55,7 @@ void pulse_timing::mark(bool starts_burst)
     const index interval = std::exchange(d_since_mark, 0);
     if (d_pulse == 1)
         d_first_interval = interval;
-    // Under half an interval is jitter. More is a missing pulse, which shifts the
-    // Doppler.
+    // A third of an interval may be jitter. More is a pulse too few or too many.
     const bool is_even = d_pulse < 2 || 3 * std::abs(interval - d_first_interval) <
                                             std::min(interval, d_first_interval);
     if (starts_burst || d_phase || !is_even)

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the azimuths to search (default: all that the array can tell apart)",
     )
     count, positive = options.count, options.positive_count
-    for name, kind, metavar, text in (
+    table: list[tuple[str, Any, str, str]] = [
         ("waveform", Path, "FILE.npy", "the pulse that was sent, to compress with"),
         ("prf", above_zero, "HZ", "the pulse rate"),
         ("sample-rate", above_zero, "HZ", "range cells a second (default: the file's)"),
@@ -62,7 +62,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("training", positive, "K", "training cells (default: chosen from the data)"),
         ("guard", count, "G", "cells left out on each side (default: likewise)"),
         ("band", positive, "B", "Doppler bins adapted together (default: likewise)"),
-    ):
+    ]
+    for name, kind, metavar, text in table:
         parser.add_argument(f"--{name}", type=kind, metavar=metavar, help=text)
     parser.set_defaults(delay=0, first_range=0)
     options.add_pfa(parser)
@@ -165,15 +166,15 @@ def describe(table: Table, row: int) -> str:
 
 def remarks(settings: argparse.Namespace, train: PulseTrain, framer: Any) -> list[str]:
     left = train.total_pulses % train.pulses
+    is_complex = str(train.facts["datatype"]).startswith("c") or (
+        train.waveform is not None and np.iscomplexobj(train.waveform)
+    )
     cases = {
         "there is no --prf, so doppler_hz is in cycles per pulse": not train.prf,
         "there is no --array, so azimuth_deg is that of a line at half a wavelength": (
             train.channels > 1 and not settings.array
         ),
-        "the samples are real, so Doppler has no sign": not (
-            str(train.facts["datatype"]).startswith("c")
-            or np.iscomplexobj(train.waveform)
-        ),
+        "the samples are real, so Doppler has no sign": not is_complex,
         f"the last {left} pulses fill no burst and were left out": (
             left and train.facts.get("captures", 1) == 1
         ),
