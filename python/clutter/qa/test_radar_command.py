@@ -4,12 +4,11 @@ import json
 import numpy as np
 import pytest
 from gnuradio.clutter.cli import main
-from test_command import job  # noqa: F401
 from test_radar import BARKER, scene
 
 
 @pytest.fixture
-def radar(job):  # noqa: F811
+def radar(job):
     return lambda *arguments: job("radar", *arguments)
 
 
