@@ -26,6 +26,7 @@ if(NOT CLUTTER_SANITIZERS AND NOT CMAKE_CROSSCOMPILING)
     add_custom_command(
         OUTPUT ${staged}/_native.pyi
         COMMAND ${PYTHON_EXECUTABLE} ${write_stub} $<TARGET_FILE:_native> ${staged}/_native.pyi
+                $<TARGET_FILE:gnuradio-clutter-core> $<TARGET_FILE:gnuradio-clutter>
         DEPENDS _native ${write_stub})
     add_custom_target(type_stub ALL DEPENDS ${staged}/_native.pyi)
 endif()

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Writes the native module's type stub from its signatures, at every build.
 
-Usage: write_stub.py MODULE STUB
+Usage: write_stub.py MODULE STUB LIBRARY...
 """
 import ast
+import ctypes
 import importlib.util
 import inspect
 import re
@@ -153,7 +154,10 @@ def stub_lines(module: ModuleType) -> Iterator[str]:
         yield ""
 
 
-def main(module_path: str, stub_path: str) -> None:
+def main(module_path: str, stub_path: str, *libraries: str) -> None:
+    # An older install on the search path must not stand in for what was just built.
+    for library in libraries:
+        ctypes.CDLL(library)
     spec = importlib.util.spec_from_file_location("gnuradio.clutter._native", module_path)
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
