@@ -30,10 +30,12 @@ from numpy.typing import ArrayLike, NDArray
 TYPES_BY_NAME = {
     r"(.*_)?path": "str | os.PathLike[str]",
     r"shrinkage": "str | float",
-    r"steering|dictionary|interference|background|prior|snapshots|cells|training"
-    r"|(.*_)?frequencies|target_db|jammer_db": "ArrayLike",
+    r"method": "str",
+    r"steering|dictionary|interference|background|prior|angles|sector|waveform"
+    r"|range_response|(.*_)?frequencies|target_db|jammer_db": "ArrayLike",
     r"dim(_in|_out)?|num_.*|samples|channel|threads|pfa|threshold|tolerance|energy"
-    r"|noise_after|.*_(ns|m|mhz|hz)": "float",
+    r"|noise_after|pulses|cells|guard|band|refit_interval|prf|frequency|sample_rate"
+    r"|.*_(ns|m|mhz|hz)": "float",
 }
 #: Parameters that take None although their default is something else.
 ALSO_NONE = {("sparse_reconstructor", "pfa")}
