@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
+#include "core/dense.h"
 #include "core/sparse/em.h"
 #include "core/sparse/search.h"
 #include "qa/support.h"
@@ -77,10 +78,11 @@ class sparse_test : public CppUnit::TestFixture
         const array_example example;
         on_every_instruction_set([&] {
             sparse_search<complex> search;
-            search.start(example.model, example.sample, { 1e-3, 128 });
+            planar_matrix sample;
+            load(example.sample, sample);
+            search.start(example.model, sample, { 1e-3, 128 });
             const sparse_fit fit = search.best_support(8);
-            CPPUNIT_ASSERT(fit.atoms == std::vector<index>({ 90, 115 }) ||
-                           fit.atoms == std::vector<index>({ 115, 90 }));
+            CPPUNIT_ASSERT(fit.size() == 2 && fit.holds(90) && fit.holds(115));
             for (index i = 0; i < 2; ++i)
                 CPPUNIT_ASSERT_DOUBLES_EQUAL(fit.atoms[i] == 90 ? 8 : 3, fit.powers[i],
                                              1e-6);

@@ -3,6 +3,7 @@
 #include "core/polarimetric/local_test.h"
 
 #include "core/sparse/frame.h"
+#include "core/sparse/power_test.h"
 
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/special_functions/beta.hpp>
@@ -15,8 +16,6 @@ namespace gr::clutter::core::polarimetric {
 
 namespace {
 
-using in_double =
-    boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 using boost::math::statistics::median;
 
 //! Clutter changes with range, so a long pulse is tested in sections of up to twice this
@@ -104,7 +103,8 @@ std::pair<index, double> purest(const Atoms& atoms, const Covariance& covariance
  */
 double reported_share(const local_clutter& clutter, double pfa)
 {
-    const double normal = std::max(1.0, std::sqrt(2.0) * boost::math::erfc_inv(2 * pfa));
+    const double normal =
+        std::max(1.0, std::sqrt(2.0) * boost::math::erfc_inv(2 * pfa, in_double()));
     auto atoms = (clutter.common_whitener() * clutter.space().atoms).eval();
     double distinct = 0;
     for (index i = 0; i < scatterers; ++i) {

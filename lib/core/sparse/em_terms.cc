@@ -3,6 +3,7 @@
 #include "core/sparse/em_terms.h"
 
 #include "core/dense.h"
+#include "core/sparse/planar_algebra.h"
 #include "simd/small_systems.h"
 
 #include <utility>
@@ -57,14 +58,6 @@ private:
     index dim() const { return d_part.atoms.rows(); }
     index live() const { return static_cast<index>(d_live.size()); }
     index number_of(index i) const { return d_part.atom_numbers[d_live[i]]; }
-
-    static void load_adjoint(const planar_matrix& square, planar_matrix& adjoint)
-    {
-        adjoint.resize(square.rows(), square.rows(), is_complex<T>);
-        for (index row = 0; row < square.rows(); ++row)
-            for (index col = 0; col < square.rows(); ++col)
-                set<T>(adjoint, row, col, Eigen::numext::conj(get<T>(square, col, row)));
-    }
 
     void gather_columns(const Eigen::ArrayXd& powers)
     {

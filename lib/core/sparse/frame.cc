@@ -65,12 +65,15 @@ status_flags sparse_frame<T>::choose_channels()
 }
 
 template <class T>
-matrix<T> sparse_frame<T>::sample_covariance(const Eigen::ArrayXd& weights)
+void sparse_frame<T>::sample_covariance(const Eigen::ArrayXd& weights,
+                                        planar_matrix& sample)
 {
     resized(d_weights, count()) = weights / double(count());
-    simd::scatter(d_snapshots, d_weights, d_operand);
-    d_operand.add_to_diagonal(noise_floor);
-    return hermitian_matrix<T>(d_operand);
+    simd::scatter(d_snapshots, d_weights, sample);
+    sample.add_to_diagonal(noise_floor);
+    for (index row = 1; row < sample.rows(); ++row)
+        for (index col = 0; col < row; ++col)
+            set<T>(sample, row, col, Eigen::numext::conj(get<T>(sample, col, row)));
 }
 
 template <class T>

@@ -31,7 +31,7 @@ public:
 
     //! The mean of weights[d] y_d y_d^H, on a floor that stands in where noise is
     //! missing.
-    matrix<T> sample_covariance(const Eigen::ArrayXd& weights);
+    void sample_covariance(const Eigen::ArrayXd& weights, planar_matrix& sample);
     //! The same with equal weights, on some of the working coordinates.
     void sample_covariance(const std::vector<index>& rows, matrix<T>& sample);
 

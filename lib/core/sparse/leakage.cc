@@ -3,6 +3,7 @@
 #include "core/sparse/leakage.h"
 
 #include "core/dense.h"
+#include "core/sparse/power_test.h"
 
 #include <boost/math/special_functions/beta.hpp>
 
@@ -20,51 +21,53 @@ constexpr double suspicion_level = 1e-3;
 } // namespace
 
 template <class T>
-fit_geometry<T>::fit_geometry(const working_model<T>& model, const sparse_fit& fit)
-    : background(model.background(fit.background))
+void fit_geometry<T>::assign(const working_model<T>& model, const sparse_fit& fit)
 {
-    const index dim = model.dim();
-    definite_matrix<T> root;
-    root.factor(background);
-    const matrix<T> whitener = root.whiten(matrix<T>::Identity(dim, dim));
-    const matrix<T> atoms = product(whitener, model.atoms(Eigen::all, fit.atoms).eval());
-    const matrix<T> transform =
-        product(orthonormal_basis(atoms, dim).adjoint(), whitener);
-    to_signal = transform.topRows(fit.size());
-    to_residual = transform.bottomRows(dim - fit.size());
+    whitener.assign(model, fit.background);
+    gather(
+        model.planar_atoms, fit.atoms, [&](index i) { return std::sqrt(fit.powers[i]); },
+        sources);
+    whitener.whiten(sources, sources);
+    span.assign(sources);
 }
 
 template <class T>
-leakage<T>::leakage(const working_model<T>& model,
-                    const sparse_fit& fit,
-                    const matrix<T>& sample)
-    : d_geometry(model, fit),
-      d_sample(sample)
+void fit_geometry<T>::split(planar_matrix& columns, planar_matrix& inside)
 {
-    const matrix<T>& to_signal = d_geometry.to_signal;
-    const matrix<T> with_signal = product(sample, to_signal.adjoint());
-    const matrix<T> signal = product(to_signal, with_signal);
-    const matrix<T> cross = product(d_geometry.to_residual, with_signal);
-    definite_matrix<T> solver;
-    d_signal_power = std::real(signal.trace());
-    solver.factor(signal, 1e-14 * d_signal_power);
-    d_transfer = solver.solve(cross.adjoint()).adjoint();
-    d_power = std::real(cross.reshaped().dot(d_transfer.reshaped()));
-    d_residual_power = quadratic_forms<T>(sample, d_geometry.to_residual.adjoint()).sum();
+    simd::multiply(span.rows(), columns, inside);
+    simd::multiply(span.columns(), inside, d_projection);
+    all_values(columns) -= all_values(d_projection);
+}
 
-    d_weakest_sinr = d_signal_power;
-    for (index i = 0; i < fit.size(); ++i) {
-        const double gain =
-            product(to_signal, model.atoms.col(fit.atoms[i])).squaredNorm();
-        d_weakest_sinr = std::min(d_weakest_sinr, fit.powers[i] * gain);
-    }
+template <class T>
+void leakage<T>::measure(const working_model<T>& model,
+                         const sparse_fit& fit,
+                         const planar_matrix& sample)
+{
+    d_geometry.assign(model, fit);
+    d_geometry.whitener.whiten_both_sides(sample, d_whitened);
+    simd::multiply(d_whitened, d_geometry.span.columns(), d_cross);
+    d_geometry.split(d_cross, d_signal);
+    d_signal_power = trace(d_signal);
+    d_residual_power = trace(d_whitened) - d_signal_power;
+
+    d_signal.add_to_diagonal(1e-14 * d_signal_power);
+    load_adjoint(d_cross, d_leaked);
+    if (simd::cholesky(d_signal))
+        simd::solve_adjoint(d_signal, d_leaked, d_leaked);
+    else
+        d_leaked.set_zero();
+    d_power = inner(d_leaked, d_leaked);
+
+    simd::column_dots(d_geometry.sources, d_geometry.sources, d_energies);
+    d_weakest_sinr = std::min(d_signal_power, values(d_energies).minCoeff());
 }
 
 template <class T>
 bool leakage<T>::is_suspected(double dof, int parts) const
 {
-    const auto atoms = double(d_transfer.cols());
-    const auto free_dims = double(d_transfer.rows());
+    const auto atoms = double(d_cross.cols());
+    const auto free_dims = double(d_cross.rows()) - atoms;
     // So many atoms leave too little residual to tell.
     if (atoms > free_dims)
         return true;
@@ -73,7 +76,7 @@ bool leakage<T>::is_suspected(double dof, int parts) const
     const double shape = parts * free_dims / 2;
     const double share = std::clamp(d_power / d_residual_power, 0.0, 1.0);
     return boost::math::ibetac(shape * atoms, shape * std::max(dof / parts - atoms, 2.0),
-                               share) < suspicion_level;
+                               share, in_double()) < suspicion_level;
 }
 
 template <class T>
@@ -82,21 +85,29 @@ bool leakage<T>::is_small() const
     return d_power <= most_leaked_share * d_signal_power;
 }
 
+// What is left of the residual is independent of the signal, and lacks the leaked power.
 template <class T>
-matrix<T> leakage<T>::cleaned_sample() const
+void leakage<T>::clean(const working_model<T>& model,
+                       const sparse_fit& fit,
+                       planar_matrix& sample)
 {
-    const index dim = d_sample.rows();
-    const matrix<T> from_residual =
-        product(d_geometry.background, d_geometry.to_residual.adjoint());
-    const matrix<T> cleaner =
-        matrix<T>::Identity(dim, dim) -
-        product(from_residual, product(d_transfer, d_geometry.to_signal));
-    const double gain =
-        d_geometry.to_signal.squaredNorm() + d_geometry.to_residual.squaredNorm();
-    const double spread =
-        floor_share * d_power * double(dim) / (double(d_transfer.rows()) * gain);
-    return product(cleaner, product(d_sample, cleaner.adjoint())) +
-           spread * matrix<T>::Identity(dim, dim);
+    const index dim = model.dim();
+    planar_matrix whitener;
+    whitener.set_identity(dim, is_complex<T>);
+    d_geometry.whitener.whiten(whitener, whitener);
+    const matrix<T> colouring =
+        product(model.background(fit.background), to_matrix<T>(whitener).adjoint());
+
+    const matrix<T> leaked = to_matrix<T>(d_leaked);
+    const matrix<T> coupled =
+        product(to_matrix<T>(d_cross), to_matrix<T>(d_geometry.span.rows()));
+    const matrix<T> removed =
+        coupled + coupled.adjoint() + product(leaked.adjoint(), leaked);
+    load(to_matrix<T>(sample) - product(colouring, product(removed, colouring.adjoint())),
+         sample);
+    const auto free_dims = double(dim - d_cross.cols());
+    sample.add_to_diagonal(floor_share * d_power * double(dim) /
+                           (free_dims * inner(whitener, whitener)));
 }
 
 template struct fit_geometry<double>;

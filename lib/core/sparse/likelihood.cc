@@ -2,8 +2,6 @@
 
 #include "core/sparse/likelihood.h"
 
-#include "core/dense.h"
-
 namespace gr::clutter::core {
 
 namespace {
@@ -11,193 +9,206 @@ namespace {
 constexpr double least_background = 1e-12;
 constexpr int most_steps = 50;
 constexpr int most_halvings = 30;
+constexpr double infinite = std::numeric_limits<double>::infinity();
 
-/*!
- * The likelihood as a function of (background weights, powers).
- *
- * In white noise only the atoms' span needs matrices. The other dimensions enter through
- * their number and their total power.
- */
-template <class T>
-class scoring_problem
-{
-public:
-    scoring_problem(const working_model<T>& model,
-                    const matrix<T>& sample,
-                    const std::vector<index>& atoms)
-        : d_model(model),
-          d_atoms(model.atoms(Eigen::all, atoms))
-    {
-        if (!model.is_white()) {
-            d_sample = sample;
-            return;
-        }
-        const matrix<T> span =
-            orthonormal_basis(d_atoms, std::min(d_atoms.cols(), model.dim()));
-        d_atoms = product(span.adjoint(), d_atoms);
-        d_sample = product(span.adjoint(), product(sample, span));
-        d_other_dims = double(model.dim() - span.cols());
-        d_other_power = std::max(0.0, std::real(sample.trace() - d_sample.trace()));
-    }
-
-    void drop_atoms_but(const std::vector<index>& kept)
-    {
-        d_atoms = d_atoms(Eigen::all, kept).eval();
-    }
-
-    //! Infinite unless the background is safely positive definite.
-    double cost(const Eigen::VectorXd& parameters)
-    {
-        const double noise = parameters[0];
-        if (d_model.is_white()) {
-            if (noise < least_background)
-                return std::numeric_limits<double>::infinity();
-            d_covariance.setIdentity(d_sample.rows(), d_sample.rows());
-            d_covariance *= noise;
-        } else {
-            d_covariance = d_model.background(parameters);
-            if (!d_inverter.factor(d_covariance, -least_background))
-                return std::numeric_limits<double>::infinity();
-        }
-        const auto powers = parameters.tail(d_atoms.cols());
-        for (index i = 0; i < d_atoms.cols(); ++i)
-            d_covariance.noalias() +=
-                (powers[i] * d_atoms.col(i)) * d_atoms.col(i).adjoint();
-        if (!d_inverter.factor(d_covariance))
-            return std::numeric_limits<double>::infinity();
-        d_inverter.invert(d_inverse);
-        const double others =
-            d_other_dims > 0 ? d_other_dims * std::log(noise) + d_other_power / noise : 0;
-        return d_inverter.log_det() + inner(d_inverse, d_sample) + others;
-    }
-
-    //! The Fisher matrix and minus the gradient, where cost() was last called.
-    void linearise(const Eigen::VectorXd& parameters,
-                   matrix<double>& fisher,
-                   Eigen::VectorXd& descent) const
-    {
-        const index shapes = d_model.parameters();
-        const index atoms = d_atoms.cols();
-        fisher.resize(shapes + atoms, shapes + atoms);
-        descent.resize(shapes + atoms);
-
-        const matrix<T> filters = product(d_inverse, d_atoms);
-        const matrix<T> coupling = product(d_atoms.adjoint(), filters);
-        fisher.bottomRightCorner(atoms, atoms) = coupling.cwiseAbs2();
-        descent.tail(atoms) =
-            quadratic_forms(d_sample, filters).matrix() - coupling.diagonal().real();
-
-        const matrix<T> excess =
-            product(d_inverse, product(d_sample, d_inverse)) - d_inverse;
-        fisher(0, 0) = d_inverse.squaredNorm();
-        fisher.row(0).tail(atoms) = filters.colwise().squaredNorm();
-        descent[0] = std::real(excess.trace());
-        for (index a = 1; a < shapes; ++a) {
-            const matrix<T>& shape = d_model.shapes[a];
-            const matrix<T> sandwich = product(d_inverse, product(shape, d_inverse));
-            for (index b = 0; b <= a; ++b)
-                fisher(b, a) = inner(sandwich, d_model.shapes[b]);
-            fisher.row(a).tail(atoms) = quadratic_forms(shape, filters).matrix();
-            descent[a] = inner(excess, shape);
-        }
-        if (d_other_dims > 0) {
-            const double noise = parameters[0];
-            fisher(0, 0) += d_other_dims / (noise * noise);
-            descent[0] += (d_other_power / noise - d_other_dims) / noise;
-        }
-    }
-
-private:
-    //! tr(a b) of Hermitian matrices.
-    static double inner(const matrix<T>& a, const matrix<T>& b)
-    {
-        return std::real(a.reshaped().dot(b.reshaped()));
-    }
-
-    const working_model<T>& d_model;
-    matrix<T> d_atoms;
-    matrix<T> d_sample;
-    double d_other_dims = 0;
-    double d_other_power = 0;
-    matrix<T> d_covariance;
-    matrix<T> d_inverse;
-    static inline thread_local definite_matrix<T> d_inverter;
-};
-
-//! Solves with the upper triangle of `fisher`, which is singular when shapes coincide.
-Eigen::VectorXd scoring_step(const matrix<double>& fisher, const Eigen::VectorXd& descent)
-{
-    static thread_local definite_matrix<double> solver;
-    const Eigen::VectorXd scales =
-        fisher.diagonal().cwiseMax(1e-300).cwiseSqrt().cwiseInverse();
-    if (!solver.factor(scales.asDiagonal() * fisher * scales.asDiagonal(), 1e-10))
-        return Eigen::VectorXd::Zero(descent.size());
-    return scales.asDiagonal() * solver.solve(scales.asDiagonal() * descent);
-}
+double unit_gain(index /*column*/) { return 1; }
 
 } // namespace
 
 template <class T>
-sparse_fit refit(const working_model<T>& model,
-                 const matrix<T>& sample,
-                 sparse_fit fit,
-                 double tolerance)
+void likelihood<T>::start(const working_model<T>& model, const planar_matrix& sample)
 {
-    const index shapes = model.parameters();
-    scoring_problem<T> problem(model, sample, fit.atoms);
-    Eigen::VectorXd parameters(shapes + fit.size());
-    parameters << fit.background,
-        Eigen::Map<Eigen::VectorXd>(fit.powers.data(), fit.size());
-    fit.cost = problem.cost(parameters);
+    d_model = &model;
+    d_whole_sample = &sample;
+    d_whole_power = trace(sample);
+    d_whitened_shapes.resize(model.parameters());
+}
 
-    matrix<double> fisher;
-    Eigen::VectorXd descent;
+template <class T>
+void likelihood<T>::pose(const sparse_fit& fit)
+{
+    d_other_dims = d_other_power = 0;
+    if (d_model->is_white()) {
+        gather(d_model->planar_atoms, fit.atoms, unit_gain, d_gathered);
+        d_span.assign(d_gathered);
+        simd::multiply(d_span.rows(), d_gathered, d_atoms);
+        simd::multiply(d_span.rows(), *d_whole_sample, d_half_sample);
+        simd::multiply(d_half_sample, d_span.columns(), d_span_sample);
+        d_other_dims = double(d_model->dim() - d_span.rank());
+        d_other_power = std::max(0.0, d_whole_power - trace(d_span_sample));
+    } else {
+        gather(d_model->planar_atoms, fit.atoms, unit_gain, d_atoms);
+    }
+    load_adjoint(d_atoms, d_atom_rows);
+    d_identity.set_identity(d_atoms.rows(), is_complex<T>);
+}
+
+template <class T>
+void likelihood<T>::whiten_both_sides(const planar_matrix& hermitian,
+                                      planar_matrix& whitened)
+{
+    simd::multiply(hermitian, d_whitener, d_half_whitened);
+    simd::multiply_adjoint(d_whitener, d_half_whitened, whitened);
+}
+
+template <class T>
+double likelihood<T>::cost(const sparse_fit& fit)
+{
+    const double noise = fit.background[0];
+    const bool is_white = d_model->is_white();
+    if (is_white && noise < least_background)
+        return infinite;
+    if (!is_white) {
+        d_factor.set_identity(d_model->dim(), is_complex<T>);
+        all_values(d_factor) *= -least_background;
+        d_model->add_background(fit.background, d_factor);
+        if (!simd::cholesky(d_factor))
+            return infinite;
+    }
+    d_weighted.assign(d_atoms);
+    for (index line = 0; line < lines_of(d_atoms); ++line)
+        for (index i = 0; i < fit.size(); ++i)
+            d_weighted.re(line)[i] *= fit.powers[i];
+    simd::multiply(d_weighted, d_atom_rows, d_factor);
+    if (is_white)
+        d_factor.add_to_diagonal(noise);
+    else
+        d_model->add_background(fit.background, d_factor);
+    if (!simd::cholesky(d_factor))
+        return infinite;
+
+    simd::solve(d_factor, d_identity, d_whitener);
+    whiten_both_sides(is_white ? d_span_sample : *d_whole_sample, d_excess);
+    const double others =
+        d_other_dims > 0 ? d_other_dims * std::log(noise) + d_other_power / noise : 0;
+    const double total = log_determinant(d_factor, d_pivots) + trace(d_excess) + others;
+    d_excess.add_to_diagonal(-1);
+    return total;
+}
+
+template <class T>
+void likelihood<T>::linearise(const sparse_fit& fit)
+{
+    const index shapes = d_model->parameters();
+    const index atoms = fit.size();
+    d_fisher.resize(shapes + atoms, shapes + atoms, false);
+    d_descent.resize(shapes + atoms);
+    const auto write_quadratic_forms = [&](const planar_matrix& hermitian, double* out) {
+        simd::multiply(hermitian, d_whitened_atoms, d_filtered);
+        simd::column_dots(d_whitened_atoms, d_filtered, d_dots);
+        std::copy_n(d_dots.re(), atoms, out + shapes);
+    };
+
+    simd::multiply_adjoint(d_whitener, d_atoms, d_whitened_atoms);
+    simd::gram(d_whitened_atoms, d_coupling);
+    for (index i = 0; i < atoms; ++i)
+        for (index j = i; j < atoms; ++j)
+            d_fisher.re(shapes + i)[shapes + j] = std::norm(get<T>(d_coupling, i, j));
+    write_quadratic_forms(d_excess, d_descent.data());
+
+    simd::multiply_adjoint(d_whitener, d_whitener, d_whitened_shapes[0]);
+    for (index a = 0; a < shapes; ++a) {
+        planar_matrix& shape = d_whitened_shapes[a];
+        if (a > 0)
+            whiten_both_sides(d_model->shapes[a], shape);
+        for (index b = 0; b <= a; ++b)
+            d_fisher.re(b)[a] = inner(d_whitened_shapes[b], shape);
+        write_quadratic_forms(shape, d_fisher.re(a));
+        d_descent[a] = inner(d_excess, shape);
+    }
+    if (d_other_dims > 0) {
+        const double noise = fit.background[0];
+        d_fisher.re()[0] += d_other_dims / (noise * noise);
+        d_descent[0] += (d_other_power / noise - d_other_dims) / noise;
+    }
+}
+
+// The Fisher matrix is singular when shapes coincide.
+template <class T>
+double likelihood<T>::solve_for_step()
+{
+    const index size = d_fisher.rows();
+    d_scales.resize(size);
+    d_step.resize(size);
+    d_solution.resize(size, 1, false);
+    for (index i = 0; i < size; ++i)
+        d_scales[i] = 1 / std::sqrt(std::max(d_fisher.re(i)[i], 1e-300));
+    for (index i = 0; i < size; ++i) {
+        for (index j = i; j < size; ++j)
+            d_fisher.re(i)[j] *= d_scales[i] * d_scales[j];
+        d_solution.re(i)[0] = d_scales[i] * d_descent[i];
+    }
+    d_fisher.add_to_diagonal(1e-10);
+    if (!simd::cholesky(d_fisher))
+        return 0;
+    simd::solve_adjoint(d_fisher, d_solution, d_solution);
+    simd::solve(d_fisher, d_solution, d_solution);
+    double gain = 0;
+    for (index i = 0; i < size; ++i) {
+        d_step[i] = d_scales[i] * d_solution.re(i)[0];
+        gain += d_step[i] * d_descent[i];
+    }
+    return gain;
+}
+
+template <class T>
+void likelihood<T>::drop_spent_atoms(const sparse_fit& before, sparse_fit& after)
+{
+    short_list<index> kept;
+    for (index i = 0; i < before.size(); ++i) {
+        if (after.powers[i] > 1e-9 * before.powers[i])
+            kept.push_back(i);
+    }
+    if (static_cast<index>(kept.size()) == before.size())
+        return;
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+        after.atoms[i] = after.atoms[kept[i]];
+        after.powers[i] = after.powers[kept[i]];
+    }
+    after.atoms.resize(kept.size());
+    after.powers.resize(kept.size());
+    gather(d_atoms, kept, unit_gain, d_weighted);
+    d_atoms.assign(d_weighted);
+    load_adjoint(d_atoms, d_atom_rows);
+}
+
+template <class T>
+sparse_fit likelihood<T>::refit(sparse_fit fit, double tolerance)
+{
+    const index shapes = d_model->parameters();
+    pose(fit);
+    fit.cost = cost(fit);
     for (int steps = 0; steps < most_steps && std::isfinite(fit.cost); ++steps) {
-        problem.linearise(parameters, fisher, descent);
-        const Eigen::VectorXd step = scoring_step(fisher, descent);
-        const double gain = descent.dot(step);
+        linearise(fit);
+        const double gain = solve_for_step();
         if (!(gain / 2 >= tolerance))
             break;
 
         double length = 1;
-        for (index i = shapes; i < step.size(); ++i) {
-            if (step[i] < 0)
-                length = std::min(length, -parameters[i] / step[i]);
+        for (index i = 0; i < fit.size(); ++i) {
+            if (d_step[shapes + i] < 0)
+                length = std::min(length, -fit.powers[i] / d_step[shapes + i]);
         }
+        sparse_fit moved = fit;
         int halvings = 0;
-        double cost = 0;
         for (; halvings < most_halvings; ++halvings, length /= 2) {
-            cost = problem.cost(parameters + length * step);
-            if (cost <= fit.cost - 0.1 * length * gain)
+            for (index a = 0; a < shapes; ++a)
+                moved.background[a] = fit.background[a] + length * d_step[a];
+            for (index i = 0; i < fit.size(); ++i)
+                moved.powers[i] = fit.powers[i] + length * d_step[shapes + i];
+            moved.cost = cost(moved);
+            if (moved.cost <= fit.cost - 0.1 * length * gain)
                 break;
         }
         if (halvings == most_halvings)
             break;
-        fit.cost = cost;
-
-        std::vector<index> kept;
-        const Eigen::VectorXd moved = parameters + length * step;
-        for (index i = 0; i < fit.size(); ++i) {
-            if (moved[shapes + i] > 1e-9 * parameters[shapes + i])
-                kept.push_back(i);
-        }
-        parameters.resize(shapes + static_cast<index>(kept.size()));
-        parameters << moved.head(shapes), moved.tail(fit.size())(kept);
-        if (static_cast<index>(kept.size()) < fit.size()) {
-            problem.drop_atoms_but(kept);
-            for (std::size_t i = 0; i < kept.size(); ++i)
-                fit.atoms[i] = fit.atoms[kept[i]];
-            fit.atoms.resize(kept.size());
-        }
+        drop_spent_atoms(fit, moved);
+        fit = std::move(moved);
     }
-    fit.background = parameters.head(shapes);
-    fit.powers.assign(parameters.begin() + shapes, parameters.end());
     return fit;
 }
 
-template sparse_fit
-refit(const working_model<double>&, const matrix<double>&, sparse_fit, double);
-template sparse_fit
-refit(const working_model<complex>&, const matrix<complex>&, sparse_fit, double);
+template class likelihood<double>;
+template class likelihood<complex>;
 
 } // namespace gr::clutter::core

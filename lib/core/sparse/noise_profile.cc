@@ -2,6 +2,8 @@
 
 #include "core/sparse/noise_profile.h"
 
+#include "core/sparse/power_test.h"
+
 #include <boost/math/special_functions/erf.hpp>
 
 #include <vector>
@@ -42,6 +44,7 @@ unevenness unevenness_of_power(const Eigen::ArrayXd& energies, double shape)
 
 //! From the traces of the square and the cube of the snapshots' correlation matrix.
 unevenness unevenness_of_spectrum(const planar_matrix& residual,
+                                  index dims,
                                   const Eigen::ArrayXd& energies,
                                   double shape)
 {
@@ -57,8 +60,8 @@ unevenness unevenness_of_spectrum(const planar_matrix& residual,
         const double most = (lengths.head(pairs) * lengths.tail(pairs)).sum();
         correlations.push_back(lagged_product(residual, lag) / most);
         const double squared = std::norm(correlations.back());
-        const double chance = std::min(1 + 2 * std::max(sum, 0.0), double(pairs)) /
-                              double(residual.rows() * pairs);
+        const double chance =
+            std::min(1 + 2 * std::max(sum, 0.0), double(pairs)) / double(dims * pairs);
         if (lag == 1 && !(squared > significance * chance))
             return {};
         if (squared < chance)
@@ -82,6 +85,7 @@ unevenness unevenness_of_spectrum(const planar_matrix& residual,
 } // namespace
 
 noise_profile profile_noise(planar_matrix& residual,
+                            index dims,
                             const Eigen::ArrayXd& signal,
                             int parts,
                             double pfa)
@@ -95,7 +99,7 @@ noise_profile profile_noise(planar_matrix& residual,
     if (count < 4 || !(energies.mean() > 1e-2))
         return profile;
 
-    const double shape = double(parts * residual.rows()) / 2;
+    const double shape = double(parts * dims) / 2;
     const double spikiness =
         shape * (energies.square().mean() / std::pow(energies.mean(), 2) - 1);
     unevenness power;
@@ -109,14 +113,15 @@ noise_profile profile_noise(planar_matrix& residual,
         energies *= profile.weights;
         power = unevenness_of_power(energies, shape);
     }
-    const unevenness spectrum = unevenness_of_spectrum(residual, energies, shape);
+    const unevenness spectrum = unevenness_of_spectrum(residual, dims, energies, shape);
     double effective =
         count / (power.variance * (1 + correlation_gain(count / spectrum.variance) *
                                            (spectrum.variance - 1)));
 
     // Fewer snapshots of equal weight match the skewed sum's quantile (Cornish and
     // Fisher).
-    const double normal = std::max(1.0, std::sqrt(2.0) * boost::math::erfc_inv(2 * pfa));
+    const double normal =
+        std::max(1.0, std::sqrt(2.0) * boost::math::erfc_inv(2 * pfa, in_double()));
     const double bend = (normal - 1 / normal) / (3 * std::sqrt(parts * effective / 2));
     const double excess_skew =
         skew_gain(parts) * std::max(0.0, power.skew * spectrum.skew - 1);

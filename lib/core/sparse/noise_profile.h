@@ -16,9 +16,11 @@ struct noise_profile {
 
 /*!
  * \param residual What a fit leaves of each snapshot, whitened. It is overwritten.
+ * \param dims     Those that it spans.
  * \param signal   The squared Mahalanobis length of the rest of each snapshot.
  */
 noise_profile profile_noise(planar_matrix& residual,
+                            index dims,
                             const Eigen::ArrayXd& signal,
                             int parts,
                             double pfa);

@@ -8,6 +8,10 @@
 
 namespace gr::clutter::core {
 
+//! Boost.Math otherwise works in long double, which is several times slower.
+using in_double =
+    boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+
 //! The test of a power, averaged over `dof` real numbers, against a known background.
 struct power_test {
     power_test(double pfa, double degrees_of_freedom)
@@ -20,10 +24,6 @@ struct power_test {
     double dof;
     double ratio;     //!< The threshold on measured over expected power.
     double cost_drop; //!< The same threshold on the fall of ln det C + tr(C^-1 S).
-
-private:
-    using in_double =
-        boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 };
 
 } // namespace gr::clutter::core

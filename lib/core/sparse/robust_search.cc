@@ -2,8 +2,6 @@
 
 #include "core/sparse/robust_search.h"
 
-#include "core/sparse/leakage.h"
-
 namespace gr::clutter::core {
 
 namespace {
@@ -19,7 +17,7 @@ bool same_support(const sparse_fit& a, const sparse_fit& b)
 } // namespace
 
 template <class T>
-void robust_search<T>::restart(const matrix<T>& sample)
+void robust_search<T>::restart(const planar_matrix& sample)
 {
     const working_model<T>& model = d_frame->model();
     const double stated = double(d_frame->parts() * d_frame->count());
@@ -45,7 +43,7 @@ void robust_search<T>::begin(sparse_frame<T>& frame, double pfa)
     d_frame = &frame;
     d_pfa = pfa;
     d_profile = { Eigen::ArrayXd::Ones(frame.count()), double(frame.count()) };
-    d_sample = frame.sample_covariance(d_profile.weights);
+    frame.sample_covariance(d_profile.weights, d_sample);
     restart(d_sample);
 }
 
@@ -70,7 +68,7 @@ sparse_fit robust_search<T>::run(sparse_frame<T>& frame, double pfa)
         if (pass == 0 && regular && !d_search.met_limit())
             break;
         d_profile = std::move(profile);
-        d_sample = frame.sample_covariance(d_profile.weights);
+        frame.sample_covariance(d_profile.weights, d_sample);
         restart(d_sample);
         const sparse_fit previous = std::exchange(fit, d_search.best_support(dim));
         // A fit of nearly every dimension leaves too little residual to learn from.
@@ -83,22 +81,20 @@ sparse_fit robust_search<T>::run(sparse_frame<T>& frame, double pfa)
 template <class T>
 noise_profile robust_search<T>::profile_residual(const sparse_fit& fit)
 {
-    const working_model<T>& model = d_frame->model();
-    const fit_geometry<T> geometry(model, fit);
+    d_geometry.assign(d_frame->model(), fit);
+    d_geometry.whitener.whiten(d_frame->snapshots(), d_residual);
+    d_geometry.split(d_residual, d_signal);
 
     // Within the atoms' span a snapshot counts by its distance under the whole fit.
-    matrix<T> atoms =
-        product(geometry.to_signal, model.atoms(Eigen::all, fit.atoms).eval());
-    for (index i = 0; i < fit.size(); ++i)
-        atoms.col(i) *= std::sqrt(fit.powers[i]);
-    d_whitener.factor(product(atoms, atoms.adjoint()), 1);
-    load(d_whitener.whiten(geometry.to_signal), d_operand);
-    simd::multiply(d_operand, d_frame->snapshots(), d_transformed);
-    simd::column_dots(d_transformed, d_transformed, d_energies);
-
-    load(geometry.to_residual, d_operand);
-    simd::multiply(d_operand, d_frame->snapshots(), d_transformed);
-    return profile_noise(d_transformed, values(d_energies), d_frame->parts(), d_pfa);
+    simd::multiply(d_geometry.span.rows(), d_geometry.sources, d_sources);
+    load_adjoint(d_sources, d_source_rows);
+    simd::gram(d_source_rows, d_factor);
+    d_factor.add_to_diagonal(1);
+    if (simd::cholesky(d_factor))
+        simd::solve_adjoint(d_factor, d_signal, d_signal);
+    simd::column_dots(d_signal, d_signal, d_energies);
+    return profile_noise(d_residual, d_residual.rows() - d_signal.rows(),
+                         values(d_energies), d_frame->parts(), d_pfa);
 }
 
 template <class T>
@@ -106,8 +102,10 @@ sparse_fit robust_search<T>::without_leakage(const sparse_fit& fit)
 {
     const working_model<T>& model = d_frame->model();
     const index most_atoms = std::min(d_search.most_atoms(), d_frame->count() - 2);
-    if (fit.size() < 2 || most_atoms < 1 ||
-        !leakage<T>(model, fit, d_sample).is_suspected(d_test->dof, d_frame->parts()))
+    if (fit.size() < 2 || most_atoms < 1)
+        return fit;
+    d_leakage.measure(model, fit, d_sample);
+    if (!d_leakage.is_suspected(d_test->dof, d_frame->parts()))
         return fit;
 
     // Grow the support afresh, taking out each source's leakage before it can pass for
@@ -117,8 +115,11 @@ sparse_fit robust_search<T>::without_leakage(const sparse_fit& fit)
         const sparse_fit larger = d_search.grown(grown);
         if (!(grown.cost - larger.cost > d_search.price(grown.size())))
             break;
-        const leakage<T> leaked(model, larger, d_sample);
-        restart(leaked.is_small() ? leaked.cleaned_sample() : d_sample);
+        d_leakage.measure(model, larger, d_sample);
+        d_cleaned.assign(d_sample);
+        if (d_leakage.is_small())
+            d_leakage.clean(model, larger, d_cleaned);
+        restart(d_cleaned);
         const index size = grown.size();
         grown = d_search.refitted(larger);
         if (grown.size() <= size)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/sparse/frame.h"
+#include "core/sparse/leakage.h"
 #include "core/sparse/noise_profile.h"
 #include "core/sparse/search.h"
 
@@ -21,29 +22,34 @@ public:
     sparse_fit run_plain(sparse_frame<T>& frame, double pfa);
 
     //! The search that gave the answer.
-    const sparse_search<T>& plain() const { return d_search; }
+    sparse_search<T>& plain() { return d_search; }
     //! That of the weighted snapshots, leakage and all.
-    const matrix<T>& measured_sample() const { return d_sample; }
+    const planar_matrix& measured_sample() const { return d_sample; }
     //! The true background over the fitted one, which is that of weighted snapshots.
     double background_gain() const { return d_profile.power_gain; }
 
 private:
     void begin(sparse_frame<T>& frame, double pfa);
-    void restart(const matrix<T>& sample);
+    void restart(const planar_matrix& sample);
     noise_profile profile_residual(const sparse_fit& fit);
     sparse_fit without_leakage(const sparse_fit& fit);
 
     sparse_frame<T>* d_frame = nullptr;
     double d_pfa = 0;
     noise_profile d_profile{};
-    matrix<T> d_sample;
+    planar_matrix d_sample;
     std::optional<power_test> d_test;
     sparse_search<T> d_search;
 
-    definite_matrix<T> d_whitener;
-    planar_matrix d_operand;
-    planar_matrix d_transformed;
+    fit_geometry<T> d_geometry;
+    leakage<T> d_leakage;
+    planar_matrix d_residual;
+    planar_matrix d_signal;
+    planar_matrix d_sources;
+    planar_matrix d_source_rows;
+    planar_matrix d_factor;
     planar_matrix d_energies;
+    planar_matrix d_cleaned;
 };
 
 } // namespace gr::clutter::core

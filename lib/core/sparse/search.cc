@@ -13,15 +13,16 @@ constexpr int lookahead = 1;
 
 template <class T>
 void sparse_search<T>::start(const working_model<T>& model,
-                             const matrix<T>& sample,
+                             const planar_matrix& sample,
                              const power_test& test)
 {
     d_model = &model;
-    d_sample = sample;
+    d_sample.assign(sample);
     d_test = test;
     d_values = test.dof * double(model.dim()) / 2;
     d_tolerance = 0.005 / test.dof;
     d_scanner.start(model, d_sample);
+    d_likelihood.start(model, d_sample);
     d_least_cost.reset();
 }
 
@@ -49,17 +50,17 @@ double sparse_search<T>::penalised(const sparse_fit& fit) const
 }
 
 template <class T>
-sparse_fit sparse_search<T>::refitted(sparse_fit fit) const
+sparse_fit sparse_search<T>::refitted(sparse_fit fit)
 {
-    return refit(*d_model, d_sample, std::move(fit), d_tolerance);
+    return d_likelihood.refit(std::move(fit), d_tolerance);
 }
 
 template <class T>
-sparse_fit sparse_search<T>::background_only() const
+sparse_fit sparse_search<T>::background_only()
 {
     sparse_fit fit;
-    fit.background.setZero(d_model->parameters());
-    fit.background[0] = std::real(d_sample.trace()) / double(d_model->dim());
+    fit.background.resize(d_model->parameters());
+    fit.background[0] = trace(d_sample) / double(d_model->dim());
     return refitted(std::move(fit));
 }
 
@@ -94,8 +95,10 @@ sparse_fit sparse_search<T>::pruned(sparse_fit fit)
 {
     while (fit.size() > 0) {
         sparse_fit smaller;
+        d_costs_without.clear();
         for (const index atom : fit.atoms) {
             sparse_fit trial = refitted(fit.without(atom));
+            d_costs_without.push_back(trial.cost);
             if (penalised(trial) < penalised(smaller))
                 smaller = std::move(trial);
         }
@@ -117,8 +120,10 @@ bool sparse_search<T>::leaves_structure(const sparse_fit& fit)
     if (snapshots < 2 * dim)
         return false;
     if (!d_least_cost) {
-        definite_matrix<T> sample;
-        d_least_cost = sample.factor(d_sample) ? sample.log_det() + dim : fit.cost;
+        d_factor.assign(d_sample);
+        d_least_cost = simd::cholesky(d_factor)
+                           ? log_determinant(d_factor, d_pivots) + dim
+                           : fit.cost;
     }
     const double by_chance = dim * (dim + 1) / (2 * snapshots);
     const double prices = (dim - double(fit.size())) * price(fit.size());

@@ -66,11 +66,11 @@ std::vector<index> group_atoms(const sparse_fit& fit,
             if (groups[i] == groups[j] || !are_neighbours(model.atoms, fit, i, j))
                 continue;
             const matrix<T> background = model.background(fit.background);
-            const matrix<T> filters =
-                amplitude_filters<T>(model.atoms(Eigen::all, fit.atoms),
-                                     Eigen::VectorXd::Ones(fit.size()), background);
-            if (share_a_waveform<T>(filters({ i, j }, Eigen::all), search.sample(),
-                                    background, search.test().ratio)) {
+            const matrix<T> filters = amplitude_filters<T>(
+                model.atoms_of(fit), Eigen::VectorXd::Ones(fit.size()), background);
+            if (share_a_waveform<T>(filters({ i, j }, Eigen::all),
+                                    to_matrix<T>(search.sample()), background,
+                                    search.test().ratio)) {
                 const auto [kept, merged] = std::minmax({ groups[i], groups[j] });
                 std::replace(groups.begin(), groups.end(), merged, kept);
             }
@@ -82,9 +82,8 @@ std::vector<index> group_atoms(const sparse_fit& fit,
 } // namespace
 
 template <class T>
-std::vector<source> sources_of(const sparse_fit& fit,
-                               const working_model<T>& model,
-                               const sparse_search<T>& search)
+std::vector<source>
+sources_of(const sparse_fit& fit, const working_model<T>& model, sparse_search<T>& search)
 {
     const std::vector<index> groups = group_atoms(fit, model, search);
     const double half_dof = search.test().dof / 2;
@@ -106,7 +105,10 @@ std::vector<source> sources_of(const sparse_fit& fit,
             rest = rest.without(fit.atoms[i]);
         }
         found.position = double(found.atom);
-        found.statistic = half_dof * (search.refitted(std::move(rest)).cost - fit.cost);
+        const double cost = rest.size() + 1 == fit.size()
+                                ? search.cost_without(group)
+                                : search.refitted(std::move(rest)).cost;
+        found.statistic = half_dof * (cost - fit.cost);
         found.threshold = half_dof * search.price(fit.size() - 1);
         sources.push_back(found);
     }
@@ -152,10 +154,9 @@ matrix<T> amplitude_filters(const matrix<T>& atoms,
 }
 
 template std::vector<source>
-sources_of(const sparse_fit&, const working_model<double>&, const sparse_search<double>&);
-template std::vector<source> sources_of(const sparse_fit&,
-                                        const working_model<complex>&,
-                                        const sparse_search<complex>&);
+sources_of(const sparse_fit&, const working_model<double>&, sparse_search<double>&);
+template std::vector<source>
+sources_of(const sparse_fit&, const working_model<complex>&, sparse_search<complex>&);
 template matrix<double>
 amplitude_filters(const matrix<double>&, const Eigen::VectorXd&, const matrix<double>&);
 template matrix<complex>

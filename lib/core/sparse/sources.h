@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "core/dense.h"
 #include "core/sparse/search.h"
 
 namespace gr::clutter::core {
 
 /*!
- * One source for each atom of a fit, or for each group of neighbouring atoms that share a
- * source between the dictionary's grid points. Powers are in working units.
+ * One source for each atom of the search's last fit, or for each group of neighbouring
+ * atoms that share a source between the dictionary's grid points. Powers are in working
+ * units.
  */
 template <class T>
 std::vector<source> sources_of(const sparse_fit& fit,
                                const working_model<T>& model,
-                               const sparse_search<T>& search);
+                               sparse_search<T>& search);
 
 //! Where near `atom` a source's measured `response` lies, between the grid points.
 template <class T>

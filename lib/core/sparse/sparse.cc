@@ -78,13 +78,14 @@ struct reconstructor<T>::workspace {
     std::optional<sparse_em<T>> em{};
     std::vector<index> em_channels{}; //!< Those that `em` was made for.
     std::vector<matrix<T>> part_samples{};
+    planar_matrix planar_filters{};
+    planar_matrix planar_outputs{};
 
     // Each leaves the sources and the background in working units.
     void run_search(reconstruction<T>& result);
     void run_em(reconstruction<T>& result);
-    void interpolate_positions(const matrix<T>& filters,
-                               std::vector<source>& sources) const;
-    void return_to_callers_units(matrix_in<T> snapshots, reconstruction<T>& result) const;
+    void interpolate_positions(const matrix<T>& filters, std::vector<source>& sources);
+    void return_to_callers_units(matrix_in<T> snapshots, reconstruction<T>& result);
 };
 
 template <class T>
@@ -164,10 +165,12 @@ void reconstructor<T>::workspace::run_em(reconstruction<T>& result)
 
 // Regressing the snapshots on the sources' waveforms gives each one's true response.
 template <class T>
-void reconstructor<T>::workspace::interpolate_positions(
-    const matrix<T>& filters, std::vector<source>& sources) const
+void reconstructor<T>::workspace::interpolate_positions(const matrix<T>& filters,
+                                                        std::vector<source>& sources)
 {
-    const matrix<T> correlations = product(filters, search.measured_sample());
+    load(filters, planar_filters);
+    simd::multiply(planar_filters, search.measured_sample(), planar_outputs);
+    const matrix<T> correlations = to_matrix<T>(planar_outputs);
     definite_matrix<T> waveforms;
     if (!waveforms.factor(product(correlations, filters.adjoint())))
         return;
@@ -179,7 +182,7 @@ void reconstructor<T>::workspace::interpolate_positions(
 
 template <class T>
 void reconstructor<T>::workspace::return_to_callers_units(matrix_in<T> snapshots,
-                                                          reconstruction<T>& result) const
+                                                          reconstruction<T>& result)
 {
     const working_model<T>& model = frame.model();
     const auto count = static_cast<index>(result.sources.size());

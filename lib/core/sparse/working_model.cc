@@ -3,24 +3,25 @@
 #include "core/sparse/working_model.h"
 
 #include "core/dense.h"
+#include "core/sparse/planar_algebra.h"
 
 namespace gr::clutter::core {
 
 namespace {
 
 template <class T>
-void add_shape(const matrix<T>& shape, std::vector<matrix<T>>& shapes)
+void add_shape(const matrix<T>& shape, std::vector<planar_matrix>& shapes)
 {
     const double size = shape.norm();
     if (size > 0)
-        shapes.push_back(shape * (std::sqrt(double(shape.rows())) / size));
+        load(shape * (std::sqrt(double(shape.rows())) / size), shapes.emplace_back());
 }
 
 //! Adds sum_j Z_j E Z_j^H for each E of a real basis of the Hermitian matrices.
 template <class T>
 void add_interference_shapes(const matrix<T>& interference,
                              index interferer_dim,
-                             std::vector<matrix<T>>& shapes)
+                             std::vector<planar_matrix>& shapes)
 {
     const auto component = [&](index q) -> matrix<T> {
         return interference(Eigen::all, Eigen::seq(q, Eigen::last, interferer_dim));
@@ -76,23 +77,41 @@ working_model<T>::working_model(const sparse_model<T>& model,
         return;
 
     load(atoms, planar_atoms);
-    shapes.push_back(matrix<T>::Identity(dim(), dim()));
+    shapes.emplace_back().set_identity(dim(), is_complex<T>);
     if (coloured) {
         // The stated shape may have faded or gained white noise since it was measured.
         const matrix<T> white = product(to_working, to_working.adjoint());
-        if (!white.isApprox(white(0, 0) * shapes[0], 1e-4))
+        if (!white.isApprox(white(0, 0) * matrix<T>::Identity(dim(), dim()), 1e-4))
             add_shape(white, shapes);
     }
     add_interference_shapes(interference, interferer_dim, shapes);
 }
 
 template <class T>
-matrix<T> working_model<T>::background(const Eigen::VectorXd& weights) const
+void working_model<T>::add_background(const short_list<double>& weights,
+                                      planar_matrix& sum) const
 {
-    matrix<T> sum = weights[0] * shapes[0];
+    sum.add_to_diagonal(weights[0]);
     for (index i = 1; i < parameters(); ++i)
-        sum += weights[i] * shapes[i];
-    return sum;
+        all_values(sum) += weights[i] * all_values(shapes[i]);
+}
+
+template <class T>
+matrix<T> working_model<T>::background(const short_list<double>& weights) const
+{
+    if (is_white())
+        return weights[0] * matrix<T>::Identity(dim(), dim());
+    planar_matrix sum;
+    sum.resize(dim(), dim(), is_complex<T>);
+    add_background(weights, sum);
+    return to_matrix<T>(sum);
+}
+
+template <class T>
+matrix<T> working_model<T>::atoms_of(const sparse_fit& fit) const
+{
+    return atoms(Eigen::all,
+                 Eigen::Map<const Eigen::ArrayX<index>>(fit.atoms.data(), fit.size()));
 }
 
 template struct working_model<double>;

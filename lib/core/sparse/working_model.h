@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/planar.h"
+#include "core/sparse/sparse_fit.h"
 
 #include <gnuradio/clutter/core/sparse.h>
 
@@ -20,7 +21,9 @@ struct working_model {
     bool is_white() const { return shapes.size() == 1; }
 
     //! The background is the sum of `shapes` with these weights.
-    matrix<T> background(const Eigen::VectorXd& weights) const;
+    matrix<T> background(const short_list<double>& weights) const;
+    void add_background(const short_list<double>& weights, planar_matrix& sum) const;
+    matrix<T> atoms_of(const sparse_fit& fit) const;
 
     std::vector<index> channels;
     matrix<T> to_working;   //!< Empty if the coordinates are the caller's.
@@ -31,7 +34,7 @@ struct working_model {
     Eigen::ArrayXd atom_lengths; //!< Before they were made 1.
     matrix<T> interference;
     index interferer_dim;
-    std::vector<matrix<T>> shapes; //!< The identity first.
+    std::vector<planar_matrix> shapes; //!< The identity first.
 };
 
 } // namespace gr::clutter::core
