@@ -83,6 +83,7 @@ private:
         // The matrix that is applied has to be the one that the tag can carry.
         d_design.projection =
             d_design.projection.template cast<Sample>().template cast<wide>().eval();
+        d_projector.set_matrix(d_design.projection, true);
         d_is_announced = false;
     }
 
@@ -110,19 +111,25 @@ private:
         }
         announce();
         const auto batch = d_held.range(d_held.begin(), d_held.begin() + count);
-        core::project<wide>(d_design.projection, batch, d_compressed.leftCols(count));
-        for (index k = 0; k < count; ++k) {
-            const bool usable = core::is_usable(batch.col(k).squaredNorm());
-            this->report(usable ? core::status::ok : core::status::bad_cells,
-                         this->output_position() + k);
-            if (!usable) {
-                d_compressed.col(k).setZero();
-                this->count_bad_snapshots(1);
-            }
-        }
+        report_unusable(d_projector.apply(batch, d_compressed.leftCols(count)), count);
         d_held.drop_before(d_held.begin() + count);
         d_must_wait = d_is_training && d_held.size() == 0;
         return count;
+    }
+
+    void report_unusable(const std::vector<index>& unusable, index count)
+    {
+        const index first = this->output_position();
+        index next = 0;
+        for (const index bad : unusable) {
+            if (bad > next)
+                this->report(core::status::ok, first + next);
+            this->report(core::status::bad_cells, first + bad);
+            next = bad + 1;
+        }
+        if (next < count)
+            this->report(core::status::ok, first + next);
+        this->count_bad_snapshots(static_cast<index>(unusable.size()));
     }
 
     void announce()
@@ -176,6 +183,7 @@ private:
     const vector_bank<Sample> d_dictionary;
     const core::compression_options d_options;
     core::compression<wide> d_design;
+    core::projector<wide> d_projector;
     double d_snapshots = 0;
     bool d_is_announced = false;
     matrix d_waiting_background;

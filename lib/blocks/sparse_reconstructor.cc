@@ -8,6 +8,17 @@ namespace gr::clutter {
 
 namespace {
 
+//! A default buffer holds so few wide items that switching threads costs more than the
+//! work.
+long buffer_items(std::size_t item_size)
+{
+    constexpr std::size_t most_bytes = 8 << 20;
+    long count = 4096;
+    while (count > 4 && count * item_size > most_bytes)
+        count /= 2;
+    return count;
+}
+
 template <class Sample>
 class reconstructor_block final
     : public snapshot_block<sparse_reconstructor<Sample>, Sample>
@@ -43,6 +54,8 @@ public:
           d_frame(d_dim_in, length)
     {
         apply({ model, options, {}, {} });
+        for (const int port : { 0, 1 })
+            this->set_min_output_buffer(port, buffer_items(atoms() * sizeof(Sample)));
         this->message_port_register_out(keys().detections);
     }
 

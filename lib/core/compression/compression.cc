@@ -182,12 +182,6 @@ compression<T> design_compression(matrix_in<T> dictionary,
     return result;
 }
 
-template <class T>
-void project(matrix_in<T> projection, matrix_in<T> snapshots, matrix_out<T> projected)
-{
-    projected = product(projection, snapshots);
-}
-
 template compression<double> design_compression<double>(matrix_in<double>,
                                                         matrix_in<double>,
                                                         index,
@@ -196,8 +190,5 @@ template compression<complex> design_compression<complex>(matrix_in<complex>,
                                                           matrix_in<complex>,
                                                           index,
                                                           const compression_options&);
-template void project<double>(matrix_in<double>, matrix_in<double>, matrix_out<double>);
-template void
-    project<complex>(matrix_in<complex>, matrix_in<complex>, matrix_out<complex>);
 
 } // namespace gr::clutter::core

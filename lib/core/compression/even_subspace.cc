@@ -3,13 +3,19 @@
 #include "core/compression/even_subspace.h"
 
 #include "core/dense.h"
+#include "core/planar_algebra.h"
 #include "core/random.h"
+
+#include <array>
+#include <utility>
 
 namespace gr::clutter::core {
 
 namespace {
 
 constexpr int steps_per_stage = 40;
+//! A stage ends at a step that gains less than this fraction.
+constexpr double least_progress = 3e-5;
 constexpr index most_starts = 8;
 //! The products in one step of all starts together, which bounds a design's time.
 constexpr index effort = 1 << 20;
@@ -28,6 +34,9 @@ double added_coherence(const matrix<T>& unit_columns, const matrix<T>& rows)
         .maxCoeff();
 }
 
+//! The smooth minimum is a power mean, of the order -2^n for each of these n in turn.
+constexpr std::array<int, 4> order_exponents = { -1, 1, 3, 5 };
+
 template <class T>
 class subspace_descent
 {
@@ -35,69 +44,103 @@ public:
     explicit subspace_descent(const matrix<T>& columns)
     {
         load(columns, d_columns);
-        load(columns.adjoint(), d_adjoint);
+        load_adjoint(d_columns, d_adjoint);
     }
 
-    //! The share of each column's power that orthonormal `rows` keep.
-    Eigen::ArrayXd shares(const matrix<T>& rows)
+    //! The least share of a column's power that the span of `rows` keeps.
+    double least_share(const matrix<T>& rows)
     {
-        load(rows, d_rows);
-        simd::multiply(d_rows, d_columns, d_kept);
-        simd::column_dots(d_kept, d_kept, d_shares);
-        return values(d_shares).max(1e-300);
+        load(rows, d_now.rows);
+        measure(d_now);
+        return d_now.least;
     }
 
-    matrix<T> orthonormal(const matrix<T>& rows)
+    //! Orthonormal rows that keep more of the worst columns.
+    matrix<T> improved(const matrix<T>& rows)
     {
-        d_gram.factor(product(rows, rows.adjoint()));
-        return d_gram.whiten(rows);
-    }
-
-    //! Raises the power mean of the shares of order -`order`, a smooth minimum.
-    void improve(matrix<T>& rows, double order)
-    {
-        Eigen::ArrayXd kept = shares(rows);
+        least_share(rows);
         double length = 0.5;
-        for (int step = 0; step < steps_per_stage; ++step) {
-            const matrix<T> direction = ascent(rows, kept, order);
-            const double before = smooth_minimum(kept, order);
-            matrix<T> moved;
-            for (length *= 3; length > 1e-6; length /= 2) {
-                moved = orthonormal(rows + length * direction);
-                kept = shares(moved);
-                if (smooth_minimum(kept, order) > before)
+        for (const int exponent : order_exponents) {
+            double value = smooth_minimum(d_now, exponent);
+            for (int step = 0; step < steps_per_stage; ++step) {
+                const double before =
+                    std::exchange(value, ascend(value, exponent, length));
+                if (value < before * (1 + least_progress))
                     break;
             }
-            if (length <= 1e-6)
-                return;
-            rows = moved;
-            length = std::min(length, 1.0);
         }
+        return to_matrix<T>(d_now.rows);
     }
 
 private:
-    static double smooth_minimum(const Eigen::ArrayXd& kept, double order)
+    struct point {
+        planar_matrix rows;
+        planar_matrix kept;   //!< Of each column.
+        planar_matrix shares; //!< Of each column's power.
+        double least = 0;
+    };
+
+    void measure(point& at)
     {
-        const double least = kept.minCoeff();
-        return least / std::pow((least / kept).pow(order).mean(), 1 / order);
+        load_adjoint(at.rows, d_row_adjoint);
+        simd::gram(d_row_adjoint, d_square);
+        const bool is_regular = simd::cholesky(d_square);
+        simd::solve_adjoint(d_square, at.rows, at.rows);
+        simd::multiply(at.rows, d_columns, at.kept);
+        simd::column_dots(at.kept, at.kept, at.shares);
+        values(at.shares) = values(at.shares).max(1e-300);
+        at.least = is_regular ? values(at.shares).minCoeff() : 0;
     }
 
-    //! Uses the projections that shares() has left behind.
-    matrix<T> ascent(const matrix<T>& rows, const Eigen::ArrayXd& kept, double order)
+    //! Leaves each column's term in d_weights.
+    double smooth_minimum(const point& at, int exponent)
     {
-        values(d_shares) = (kept.minCoeff() / kept).pow(order + 1);
-        scale_columns(d_kept, d_shares);
-        simd::multiply(d_kept, d_adjoint, d_rows);
-        const matrix<T> gradient = to_matrix<T>(d_rows);
-        return (gradient - product(product(gradient, rows.adjoint()), rows)).normalized();
+        auto terms = resized(d_weights, d_columns.cols());
+        // The floor keeps the highest power of a term from being denormal, and slow.
+        terms = (at.least / values(at.shares)).max(1e-6);
+        if (exponent < 0)
+            terms = terms.sqrt();
+        for (int squarings = 0; squarings < exponent; ++squarings)
+            terms *= terms;
+        return at.least / std::pow(terms.mean(), std::ldexp(1.0, -exponent));
+    }
+
+    //! Takes a step along the gradient, if one gains, and returns the new value.
+    double ascend(double value, int exponent, double& length)
+    {
+        values(d_weights) *= d_now.least / values(d_now.shares);
+        d_next.kept.assign(d_now.kept);
+        scale_columns(d_next.kept, d_weights);
+        simd::multiply(d_next.kept, d_adjoint, d_direction);
+        load_adjoint(d_now.rows, d_row_adjoint);
+        simd::multiply(d_direction, d_row_adjoint, d_square);
+        simd::multiply(d_square, d_now.rows, d_next.rows);
+        all_values(d_direction) -= all_values(d_next.rows);
+        const double norm = std::sqrt(inner(d_direction, d_direction));
+
+        for (length = std::min(1.5 * length, 2.0); length > 1e-6 && norm > 0;
+             length /= 3) {
+            all_values(d_next.rows) =
+                all_values(d_now.rows) + length / norm * all_values(d_direction);
+            measure(d_next);
+            if (const double reached = smooth_minimum(d_next, exponent);
+                reached > value) {
+                std::swap(d_now, d_next);
+                return reached;
+            }
+        }
+        length = 0.5;
+        return value;
     }
 
     planar_matrix d_columns;
     planar_matrix d_adjoint;
-    planar_matrix d_rows;
-    planar_matrix d_kept;
-    planar_matrix d_shares;
-    definite_matrix<T> d_gram;
+    point d_now;
+    point d_next;
+    planar_matrix d_weights;
+    planar_matrix d_direction;
+    planar_matrix d_row_adjoint;
+    planar_matrix d_square;
 };
 
 } // namespace
@@ -109,7 +152,7 @@ matrix<T> even_subspace(const matrix<T>& unit_columns, index size)
     const auto principal =
         hermitian_spectrum<T>(product(unit_columns, unit_columns.adjoint()));
     std::vector<matrix<T>> candidates = { principal.vectors.leftCols(size).adjoint() };
-    if (descent.shares(candidates[0]).minCoeff() > 0.999)
+    if (descent.least_share(candidates[0]) > 0.999)
         return candidates[0];
 
     // Principal components are a saddle point, and may miss a column altogether.
@@ -120,17 +163,14 @@ matrix<T> even_subspace(const matrix<T>& unit_columns, index size)
         std::clamp<index>(effort / (size * unit_columns.size()), 1, most_starts);
     for (index start = 0; start < starts; ++start) {
         const matrix<T> mixing = random.gaussian_matrix<T>(size, unit_columns.rows());
-        matrix<T> rows = descent.orthonormal(
-            product(mixing * amplitudes.asDiagonal(), principal.vectors.adjoint()));
-        for (const double order : { 0.5, 2.0, 8.0, 32.0 })
-            descent.improve(rows, order);
-        candidates.push_back(std::move(rows));
+        candidates.push_back(descent.improved(
+            product(mixing * amplitudes.asDiagonal(), principal.vectors.adjoint())));
     }
 
     // Many subspaces lose about the same. The best of them confuses the columns least.
     Eigen::ArrayXd shares(candidates.size());
     for (index i = 0; i < shares.size(); ++i)
-        shares[i] = descent.shares(candidates[i]).minCoeff();
+        shares[i] = descent.least_share(candidates[i]);
     Eigen::ArrayXd confusions = Eigen::ArrayXd::Constant(shares.size(), 2);
     for (index i = 0; i < shares.size(); ++i) {
         if (shares[i] >= equal_share * shares.maxCoeff())

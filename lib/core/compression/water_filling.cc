@@ -5,12 +5,15 @@
 #include "core/dense.h"
 
 #include <numeric>
+#include <utility>
 
 namespace gr::clutter::core {
 
 namespace {
 
 constexpr int refinement_steps = 100;
+//! Refinement ends at a step that explains less than this fraction more.
+constexpr double least_progress = 1e-6;
 
 //! The best gains on directions that `total` leaves uncorrelated; at most dim_out
 //! survive.
@@ -70,9 +73,14 @@ matrix<T> refine(matrix<T> projection,
                  double noise,
                  double energy)
 {
+    double value = 0;
     for (int step = 0; step < refinement_steps; ++step) {
         const matrix<T> estimator = estimator_for(projection, moments.total, noise);
         const matrix<T> target = product(estimator, moments.wanted);
+        const double before =
+            std::exchange(value, std::real(target.reshaped().dot(projection.reshaped())));
+        if (value < before * (1 + least_progress))
+            break;
         const auto outer = hermitian_spectrum<T>(product(target, estimator.adjoint()));
         const double price = noise * outer.values.sum() / energy;
         const Eigen::ArrayXXd divisors =

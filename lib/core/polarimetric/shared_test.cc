@@ -2,10 +2,10 @@
 
 #include "core/polarimetric/shared_test.h"
 
+#include "core/sparse/amplitude_filters.h"
 #include "core/sparse/em.h"
 #include "core/sparse/frame.h"
 #include "core/sparse/power_test.h"
-#include "core/sparse/sources.h"
 
 namespace gr::clutter::core::polarimetric {
 
@@ -57,8 +57,8 @@ status_flags test_with_shared_clutter(const std::vector<cell_moments>& cells,
         if (!(em.parameters().powers.segment<scatterers>(i * scatterers).maxCoeff(&atom) >
               0))
             continue;
-        const matrix<complex> filter = amplitude_filters<complex>(
-            live_atoms.col(atom), Eigen::VectorXd::Ones(1), background);
+        const auto filter =
+            amplitude_filters<complex>::of(live_atoms.col(atom), background);
         findings.push_back({ cells[i].cell, atom, product(filter, basis),
                              em.ratio(i * scatterers + atom), threshold });
     }

@@ -10,6 +10,7 @@ void atom_scanner<T>::start(const working_model<T>& model, const planar_matrix& 
     d_model = &model;
     d_sample = &sample;
     d_background.clear();
+    d_scanned = {};
     if (model.is_white())
         measure_atoms();
 }
@@ -34,46 +35,53 @@ void atom_scanner<T>::whiten_by(const short_list<double>& background)
     measure_atoms();
 }
 
-// After whitening, C^-1 = I - U U^H with one column of U for each atom in the fit, so a
-// scan costs two thin products instead of two square ones.
+// U has one column for each atom in the fit, so a scan costs two thin products instead of
+// two square ones.
 template <class T>
-void atom_scanner<T>::measure_losses(const sparse_fit& fit, double noise)
+void atom_scanner<T>::scan(const sparse_fit& fit)
 {
+    if (fit.atoms == d_scanned.atoms && fit.powers == d_scanned.powers &&
+        fit.background == d_scanned.background)
+        return;
+    d_scanned = fit;
+    if (!d_model->is_white())
+        whiten_by(fit.background);
+    const double noise = noise_of(fit);
     gather(
         atoms(), fit.atoms, [&](index i) { return std::sqrt(fit.powers[i] / noise); },
         d_columns);
-    simd::gram(d_columns, d_square);
-    d_square.add_to_diagonal(1);
-    static_cast<void>(simd::cholesky(d_square));
+    simd::gram(d_columns, d_factor);
+    d_factor.add_to_diagonal(1);
+    static_cast<void>(simd::cholesky(d_factor));
     load_adjoint(d_columns, d_rows);
-    simd::solve_adjoint(d_square, d_rows, d_rows);
+    simd::solve_adjoint(d_factor, d_rows, d_rows);
     load_adjoint(d_rows, d_columns);
 
     simd::multiply(d_rows, sample(), d_filtered);
-    simd::multiply(d_filtered, d_columns, d_square);
-    simd::multiply(d_square, d_rows, d_mixed);
-    all_values(d_mixed) = 2 * all_values(d_filtered) - all_values(d_mixed);
+    simd::multiply(d_filtered, d_columns, d_covariance);
+    simd::multiply(d_covariance, d_rows, d_mixed);
+    all_values(d_filtered) -= all_values(d_mixed);
 
     simd::multiply(d_rows, atoms(), d_overlaps);
-    simd::multiply(d_mixed, atoms(), d_correlations);
-    simd::column_dots(d_overlaps, d_overlaps, d_lost_gains);
-    simd::column_dots(d_overlaps, d_correlations, d_lost_outputs);
+    simd::multiply(d_filtered, atoms(), d_correlations);
+    simd::multiply(d_covariance, d_overlaps, d_weighted_overlaps);
+    all_values(d_weighted_overlaps) += 2 * all_values(d_correlations);
+    simd::column_dots(d_overlaps, d_overlaps, d_fit_gains);
+    simd::column_dots(d_overlaps, d_weighted_overlaps, d_fit_outputs);
+    values(d_fit_gains) = values(d_gains) - values(d_fit_gains);
+    values(d_fit_outputs) = values(d_outputs) - values(d_fit_outputs);
 }
 
 template <class T>
-sparse_fit atom_scanner<T>::with_best_atom(sparse_fit fit)
+template <class Scanned>
+sparse_fit atom_scanner<T>::with_best(sparse_fit fit, const Scanned& scanned) const
 {
-    const double noise = d_model->is_white() ? fit.background[0] : 1;
-    if (!d_model->is_white())
-        whiten_by(fit.background);
-    measure_losses(fit, noise);
-
+    const double noise = noise_of(fit);
     index best = -1;
     double best_ratio = noise;
     double best_gain = 0;
     for (index atom = 0; atom < d_gains.cols(); ++atom) {
-        const double gain = d_gains.re()[atom] - d_lost_gains.re()[atom];
-        const double output = d_outputs.re()[atom] - d_lost_outputs.re()[atom];
+        const auto [gain, output] = scanned(atom);
         // What is left of a copy of an atom in the fit is rounding error.
         if (output > best_ratio * gain && gain > 1e-9 * d_gains.re()[atom] &&
             !fit.holds(atom)) {
@@ -87,6 +95,40 @@ sparse_fit atom_scanner<T>::with_best_atom(sparse_fit fit)
         fit.powers.push_back((best_ratio - noise) / best_gain);
     }
     return fit;
+}
+
+template <class T>
+sparse_fit atom_scanner<T>::with_best_atom(const sparse_fit& fit)
+{
+    scan(fit);
+    return with_best(fit, [&](index atom) {
+        return std::pair(d_fit_gains.re()[atom], d_fit_outputs.re()[atom]);
+    });
+}
+
+// Taking an atom out frees one direction U t, so the whole fit's scan serves every atom.
+template <class T>
+sparse_fit atom_scanner<T>::with_best_atom_for(const sparse_fit& fit, index place)
+{
+    scan(fit);
+    d_freed.resize(fit.size(), 1, is_complex<T>);
+    d_freed.set_zero();
+    d_freed.re(place)[0] = 1;
+    simd::solve_adjoint(d_factor, d_freed, d_freed);
+    all_values(d_freed) /= std::sqrt(inner(d_freed, d_freed));
+    simd::multiply(d_covariance, d_freed, d_freed_covariance);
+    const double power = inner(d_freed, d_freed_covariance);
+
+    simd::multiply_adjoint(d_freed, d_overlaps, d_freed_overlaps);
+    simd::multiply_adjoint(d_freed, d_correlations, d_freed_correlations);
+    simd::column_dots(d_freed_overlaps, d_freed_overlaps, d_regained);
+    simd::column_dots(d_freed_overlaps, d_freed_correlations, d_recorrelated);
+    return with_best(fit.without(fit.atoms[place]), [&](index atom) {
+        const double regained = d_regained.re()[atom];
+        return std::pair(d_fit_gains.re()[atom] + regained,
+                         d_fit_outputs.re()[atom] + 2 * d_recorrelated.re()[atom] +
+                             power * regained);
+    });
 }
 
 template class atom_scanner<double>;

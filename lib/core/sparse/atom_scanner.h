@@ -14,7 +14,9 @@ public:
     void start(const working_model<T>& model, const planar_matrix& sample);
 
     //! Adds that atom at its best power, with all else held; or nothing, if none helps.
-    sparse_fit with_best_atom(sparse_fit fit);
+    sparse_fit with_best_atom(const sparse_fit& fit);
+    //! The same for the fit without the atom at `place`.
+    sparse_fit with_best_atom_for(const sparse_fit& fit, index place);
 
 private:
     // A white background is left as it is, so that one measurement serves every fit.
@@ -28,7 +30,14 @@ private:
     }
     void whiten_by(const short_list<double>& background);
     void measure_atoms();
-    void measure_losses(const sparse_fit& fit, double noise);
+    void scan(const sparse_fit& fit);
+    double noise_of(const sparse_fit& fit) const
+    {
+        return d_model->is_white() ? fit.background[0] : 1;
+    }
+    //! \param scanned Gives an atom's gain and output under `fit`.
+    template <class Scanned>
+    sparse_fit with_best(sparse_fit fit, const Scanned& scanned) const;
 
     const working_model<T>* d_model = nullptr;
     const planar_matrix* d_sample = nullptr;
@@ -42,15 +51,26 @@ private:
     planar_matrix d_gains;   //!< x^H B^-1 x
     planar_matrix d_outputs; //!< x^H B^-1 S B^-1 x
 
-    planar_matrix d_columns;
-    planar_matrix d_rows;
-    planar_matrix d_square;
+    // What depends on the fit, whose whitened C^-1 is I - U U^H.
+    sparse_fit d_scanned;
+    planar_matrix d_factor;       //!< Of the capacitance matrix.
+    planar_matrix d_columns;      //!< U
+    planar_matrix d_rows;         //!< U^H
+    planar_matrix d_covariance;   //!< U^H S U
+    planar_matrix d_overlaps;     //!< U^H x
+    planar_matrix d_correlations; //!< U^H S C^-1 x
+    planar_matrix d_fit_gains;    //!< x^H C^-1 x
+    planar_matrix d_fit_outputs;  //!< x^H C^-1 S C^-1 x
+
     planar_matrix d_filtered;
     planar_matrix d_mixed;
-    planar_matrix d_overlaps;
-    planar_matrix d_correlations;
-    planar_matrix d_lost_gains;
-    planar_matrix d_lost_outputs;
+    planar_matrix d_weighted_overlaps;
+    planar_matrix d_freed;
+    planar_matrix d_freed_covariance;
+    planar_matrix d_freed_overlaps;
+    planar_matrix d_freed_correlations;
+    planar_matrix d_regained;
+    planar_matrix d_recorrelated;
 };
 
 } // namespace gr::clutter::core

@@ -3,7 +3,7 @@
 #include "core/sparse/em_terms.h"
 
 #include "core/dense.h"
-#include "core/sparse/planar_algebra.h"
+#include "core/planar_algebra.h"
 #include "simd/small_systems.h"
 
 #include <utility>

@@ -10,6 +10,9 @@ namespace gr::clutter::core {
 
 namespace {
 
+//! The share of a measured background under which nothing counts as a source.
+constexpr double measured_floor = 1e-4;
+
 std::vector<index> first_indices(index count)
 {
     std::vector<index> indices(count);
@@ -46,6 +49,11 @@ status_flags sparse_frame<T>::assign(matrix_in<T> snapshots)
     d_unit_power = values(d_weights).mean() / double(d_working.dim());
     if (!is_usable(d_unit_power))
         return flags | status::no_estimate;
+    // Whitening by a background without noise lifts the samples' rounding far above the
+    // usual floor. A frame much weaker than the background was recorded on another scale.
+    const bool has_measured_level =
+        d_stated.noise_snapshots > 0 && d_unit_power > 100 * measured_floor;
+    d_floor = noise_floor + (has_measured_level ? measured_floor / d_unit_power : 0);
     const double gain = 1 / std::sqrt(d_unit_power);
     for_each_line(d_snapshots, [&](auto line, index) { line *= gain; });
     return flags;
@@ -70,7 +78,7 @@ void sparse_frame<T>::sample_covariance(const Eigen::ArrayXd& weights,
 {
     resized(d_weights, count()) = weights / double(count());
     simd::scatter(d_snapshots, d_weights, sample);
-    sample.add_to_diagonal(noise_floor);
+    sample.add_to_diagonal(d_floor);
     for (index row = 1; row < sample.rows(); ++row)
         for (index col = 0; col < row; ++col)
             set<T>(sample, row, col, Eigen::numext::conj(get<T>(sample, col, row)));
@@ -86,7 +94,7 @@ void sparse_frame<T>::sample_covariance(const std::vector<index>& rows, matrix<T
     });
     resized(d_weights, count()) = 1 / double(count());
     simd::scatter(d_rows, d_weights, d_operand);
-    d_operand.add_to_diagonal(noise_floor);
+    d_operand.add_to_diagonal(d_floor);
     sample.resize(size, size);
     store_hermitian<T>(d_operand, 1, sample);
 }

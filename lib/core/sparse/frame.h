@@ -44,6 +44,7 @@ private:
     working_model<T> d_working;
     planar_matrix d_snapshots;
     double d_unit_power = 0;
+    double d_floor = noise_floor;
     int d_parts = 1;
 
     repeat_finder d_repeats;

@@ -6,8 +6,6 @@
 
 #include <boost/math/special_functions/erf.hpp>
 
-#include <vector>
-
 namespace gr::clutter::core {
 
 namespace {
@@ -24,33 +22,27 @@ double correlation_gain(double independent) { return 0.855 * (1 - 0.48 / indepen
 //! The tail lies beyond the third cumulant's reach.
 double skew_gain(int parts) { return parts == 2 ? 1.72 : 2.04; }
 
-/*!
- * A mean power over a frame is a weighted sum of independent terms. These are how much
- * more it varies, and how much more skewed it is, than with equal weights.
- */
-struct unevenness {
-    double variance = 1;
-    double skew = 1;
-};
+} // namespace
 
-//! \param shape That of the energies' Gamma distribution in steady Gaussian noise.
-unevenness unevenness_of_power(const Eigen::ArrayXd& energies, double shape)
+auto noise_profiler::unevenness_of_power(double shape) const -> unevenness
 {
-    const Eigen::ArrayXd relative = energies / energies.mean();
+    const auto relative = values(d_energies) / values(d_energies).mean();
     const double second = relative.square().mean() / (1 + 1 / shape);
     const double third = relative.cube().mean() / ((1 + 1 / shape) * (1 + 2 / shape));
     return { second * (1 + weighting_noise / shape), third / (second * second) };
 }
 
-//! From the traces of the square and the cube of the snapshots' correlation matrix.
-unevenness unevenness_of_spectrum(const planar_matrix& residual,
-                                  index dims,
-                                  const Eigen::ArrayXd& energies,
-                                  double shape)
+auto noise_profiler::unevenness_of_spectrum(const planar_matrix& residual,
+                                            index dims,
+                                            double shape) -> unevenness
 {
+    const auto energies = values(d_energies);
     const index count = energies.size();
-    const Eigen::ArrayXd lengths = energies.sqrt();
-    std::vector<complex> correlations = { 1 };
+    auto lengths = resized(d_lengths, count);
+    lengths = energies.sqrt();
+    const double squares = energies.square().sum();
+    std::vector<complex>& correlations = d_correlations;
+    correlations.assign(1, 1);
     double sum = 0;
     // A sharp filter's correlation passes through zero, so the lags go on past the first
     // one that chance can explain.
@@ -67,7 +59,7 @@ unevenness unevenness_of_spectrum(const planar_matrix& residual,
         if (squared < chance)
             end = std::min(end, 3 * lag);
         const double overlap =
-            (energies.head(pairs) * energies.tail(pairs)).sum() / energies.square().sum();
+            (energies.head(pairs) * energies.tail(pairs)).sum() / squares;
         sum += (squared - chance * (1 - squared)) * overlap * (shape + 1) / shape;
     }
 
@@ -82,19 +74,17 @@ unevenness unevenness_of_spectrum(const planar_matrix& residual,
              std::clamp((3 * second - 2 + 6 * triples) / (second * second), 1.0, 2.0) };
 }
 
-} // namespace
-
-noise_profile profile_noise(planar_matrix& residual,
-                            index dims,
-                            const Eigen::ArrayXd& signal,
-                            int parts,
-                            double pfa)
+const noise_profile& noise_profiler::measure(planar_matrix& residual,
+                                             index dims,
+                                             const planar_matrix& signal,
+                                             int parts,
+                                             double pfa)
 {
     const auto count = double(residual.cols());
-    noise_profile profile{ Eigen::ArrayXd::Ones(residual.cols()), count };
-    planar_matrix scratch;
-    simd::column_dots(residual, residual, scratch);
-    Eigen::ArrayXd energies = values(scratch);
+    noise_profile& profile = d_profile;
+    profile.set_regular(residual.cols());
+    simd::column_dots(residual, residual, d_energies);
+    auto energies = values(d_energies);
     // Without noise, all that is left is rounding error far under the fitted floor.
     if (count < 4 || !(energies.mean() > 1e-2))
         return profile;
@@ -104,16 +94,16 @@ noise_profile profile_noise(planar_matrix& residual,
         shape * (energies.square().mean() / std::pow(energies.mean(), 2) - 1);
     unevenness power;
     if (spikiness > 1 + 1.5 * std::sqrt(2 / count)) {
-        const Eigen::ArrayXd distances = energies + signal;
+        const auto distances = energies + values(signal);
         profile.weights = (1 + (spikiness - 1) * distances / distances.mean()).inverse();
         profile.weights /= profile.weights.mean();
         profile.power_gain = energies.sum() / (profile.weights * energies).sum();
-        values(scratch) = profile.weights.sqrt();
-        scale_columns(residual, scratch);
+        resized(d_lengths, residual.cols()) = profile.weights.sqrt();
+        scale_columns(residual, d_lengths);
         energies *= profile.weights;
-        power = unevenness_of_power(energies, shape);
+        power = unevenness_of_power(shape);
     }
-    const unevenness spectrum = unevenness_of_spectrum(residual, dims, energies, shape);
+    const unevenness spectrum = unevenness_of_spectrum(residual, dims, shape);
     double effective =
         count / (power.variance * (1 + correlation_gain(count / spectrum.variance) *
                                            (spectrum.variance - 1)));

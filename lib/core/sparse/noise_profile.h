@@ -3,26 +3,60 @@
 
 #include "core/planar.h"
 
+#include <vector>
+
 namespace gr::clutter::core {
 
 //! How a frame's noise departs from being independent and equally strong in each
 //! snapshot.
 struct noise_profile {
     Eigen::ArrayXd weights; //!< Of mean 1; they even out the noise's power.
-    double effective_snapshots;
+    double effective_snapshots = 0;
     //! The noise's true power over its weighted power.
     double power_gain = 1;
+
+    void set_regular(index snapshots)
+    {
+        weights.setOnes(snapshots);
+        effective_snapshots = double(snapshots);
+        power_gain = 1;
+    }
 };
 
-/*!
- * \param residual What a fit leaves of each snapshot, whitened. It is overwritten.
- * \param dims     Those that it spans.
- * \param signal   The squared Mahalanobis length of the rest of each snapshot.
- */
-noise_profile profile_noise(planar_matrix& residual,
-                            index dims,
-                            const Eigen::ArrayXd& signal,
-                            int parts,
-                            double pfa);
+class noise_profiler
+{
+public:
+    /*!
+     * \param residual What a fit leaves of each snapshot, whitened. It is overwritten.
+     * \param dims     Those that it spans.
+     * \param signal   The squared Mahalanobis length of the rest of each snapshot.
+     */
+    const noise_profile& measure(planar_matrix& residual,
+                                 index dims,
+                                 const planar_matrix& signal,
+                                 int parts,
+                                 double pfa);
+
+private:
+    /*!
+     * A mean power over a frame is a weighted sum of independent terms. These are how
+     * much more it varies, and how much more skewed it is, than with equal weights.
+     */
+    struct unevenness {
+        double variance = 1;
+        double skew = 1;
+    };
+
+    //! \param shape That of the energies' Gamma distribution in steady Gaussian noise.
+    unevenness unevenness_of_power(double shape) const;
+    //! From the traces of the square and the cube of the snapshots' correlation matrix.
+    unevenness
+    unevenness_of_spectrum(const planar_matrix& residual, index dims, double shape);
+
+    noise_profile d_profile;
+    planar_matrix d_energies;
+    planar_matrix d_lengths;
+    std::vector<complex> d_correlations;
+};
 
 } // namespace gr::clutter::core

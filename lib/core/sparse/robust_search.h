@@ -31,8 +31,12 @@ public:
 private:
     void begin(sparse_frame<T>& frame, double pfa);
     void restart(const planar_matrix& sample);
-    noise_profile profile_residual(const sparse_fit& fit);
-    sparse_fit without_leakage(const sparse_fit& fit);
+    const noise_profile& profile_residual(const sparse_fit& fit);
+    void adopt(const noise_profile& profile);
+    void look_past_the_pilot(const sparse_fit& pilot);
+    index most_leaking_atoms() const;
+    bool is_leaking(const sparse_fit& fit);
+    sparse_fit without_leakage();
 
     sparse_frame<T>* d_frame = nullptr;
     double d_pfa = 0;
@@ -41,6 +45,7 @@ private:
     std::optional<power_test> d_test;
     sparse_search<T> d_search;
 
+    noise_profiler d_profiler;
     fit_geometry<T> d_geometry;
     leakage<T> d_leakage;
     planar_matrix d_residual;

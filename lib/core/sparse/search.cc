@@ -70,9 +70,9 @@ sparse_fit sparse_search<T>::relocated(sparse_fit fit)
     // An atom has to be tried again only if another has moved since its last turn.
     index settled = 0;
     for (index turn = 0; settled < fit.size(); ++turn, ++settled) {
-        const index atom = fit.atoms[turn % fit.size()];
-        sparse_fit trial = d_scanner.with_best_atom(fit.without(atom));
-        if (trial.holds(atom))
+        const index place = turn % fit.size();
+        sparse_fit trial = d_scanner.with_best_atom_for(fit, place);
+        if (trial.holds(fit.atoms[place]))
             continue;
         trial = refitted(std::move(trial));
         if (trial.cost < fit.cost - d_tolerance) {

@@ -2,6 +2,9 @@
 
 #include "core/sparse/sources.h"
 
+#include "core/dense.h"
+#include "core/sparse/amplitude_filters.h"
+
 #include <numeric>
 
 namespace gr::clutter::core {
@@ -55,19 +58,19 @@ bool share_a_waveform(const matrix<T>& filter_pair,
 
 //! For each atom of the fit, the place in the fit of its group's first member.
 template <class T>
-std::vector<index> group_atoms(const sparse_fit& fit,
-                               const working_model<T>& model,
-                               const sparse_search<T>& search)
+short_list<index> group_atoms(const sparse_fit& fit,
+                              const working_model<T>& model,
+                              const sparse_search<T>& search)
 {
-    std::vector<index> groups(fit.size());
+    short_list<index> groups(fit.size());
     std::iota(groups.begin(), groups.end(), 0);
     for (index i = 1; i < fit.size(); ++i) {
         for (index j = 0; j < i; ++j) {
             if (groups[i] == groups[j] || !are_neighbours(model.atoms, fit, i, j))
                 continue;
             const matrix<T> background = model.background(fit.background);
-            const matrix<T> filters = amplitude_filters<T>(
-                model.atoms_of(fit), Eigen::VectorXd::Ones(fit.size()), background);
+            const matrix<T> filters =
+                amplitude_filters<T>::of(model.atoms_of(fit), background);
             if (share_a_waveform<T>(filters({ i, j }, Eigen::all),
                                     to_matrix<T>(search.sample()), background,
                                     search.test().ratio)) {
@@ -82,12 +85,13 @@ std::vector<index> group_atoms(const sparse_fit& fit,
 } // namespace
 
 template <class T>
-std::vector<source>
-sources_of(const sparse_fit& fit, const working_model<T>& model, sparse_search<T>& search)
+void list_sources(const sparse_fit& fit,
+                  const working_model<T>& model,
+                  sparse_search<T>& search,
+                  std::vector<source>& sources)
 {
-    const std::vector<index> groups = group_atoms(fit, model, search);
+    const short_list<index> groups = group_atoms(fit, model, search);
     const double half_dof = search.test().dof / 2;
-    std::vector<source> sources;
     for (index group = 0; group < fit.size(); ++group) {
         if (groups[group] != group)
             continue;
@@ -114,54 +118,37 @@ sources_of(const sparse_fit& fit, const working_model<T>& model, sparse_search<T
     }
     std::sort(sources.begin(), sources.end(),
               [](const source& a, const source& b) { return a.atom < b.atom; });
-    return sources;
 }
 
 template <class T>
-double position_of(const matrix<T>& response, index atom, const matrix<T>& atoms)
+double
+position_of(const planar_matrix& responses, index row, index atom, const matrix<T>& atoms)
 {
     // Neighbours in the dictionary's order need not be alike.
     if (atom == 0 || atom + 1 == atoms.cols() ||
         std::min(coherence_of(atoms, atom, atom - 1),
                  coherence_of(atoms, atom, atom + 1)) < adjacent_coherence)
         return double(atom);
-    const Eigen::Array3d fit =
-        product(atoms.middleCols(atom - 1, 3).adjoint(), response).cwiseAbs2();
+    Eigen::Array<T, 3, 1> matches = decltype(matches)::Zero();
+    for (index i = 0; i < atoms.rows(); ++i)
+        matches += get<T>(responses, row, i) *
+                   atoms.template block<1, 3>(i, atom - 1).array().transpose();
+    const Eigen::Array3d fit = matches.abs2();
     const double curvature = 2 * fit[1] - fit[0] - fit[2];
     return double(atom) +
            (curvature > 0 ? std::clamp((fit[2] - fit[0]) / (2 * curvature), -1.0, 1.0)
                           : 0);
 }
 
-template <class T>
-matrix<T> amplitude_filters(const matrix<T>& atoms,
-                            const Eigen::VectorXd& powers,
-                            const matrix<T>& background)
-{
-    definite_matrix<T> solver;
-    if (atoms.cols() > atoms.rows()) {
-        const matrix<T> weighted = atoms * powers.asDiagonal();
-        const matrix<T> signal = product(weighted, atoms.adjoint());
-        solver.factor(signal, 1e-12 * std::real(signal.trace()));
-        return solver.solve(weighted).adjoint();
-    }
-    solver.factor(background);
-    const matrix<T> matched = solver.solve(atoms).adjoint();
-    matrix<T> coupling = product(matched, atoms);
-    coupling.diagonal() *= 1 + 1e-12;
-    solver.factor(coupling);
-    return solver.solve(matched);
-}
-
-template std::vector<source>
-sources_of(const sparse_fit&, const working_model<double>&, sparse_search<double>&);
-template std::vector<source>
-sources_of(const sparse_fit&, const working_model<complex>&, sparse_search<complex>&);
-template matrix<double>
-amplitude_filters(const matrix<double>&, const Eigen::VectorXd&, const matrix<double>&);
-template matrix<complex>
-amplitude_filters(const matrix<complex>&, const Eigen::VectorXd&, const matrix<complex>&);
-template double position_of(const matrix<double>&, index, const matrix<double>&);
-template double position_of(const matrix<complex>&, index, const matrix<complex>&);
+template void list_sources(const sparse_fit&,
+                           const working_model<double>&,
+                           sparse_search<double>&,
+                           std::vector<source>&);
+template void list_sources(const sparse_fit&,
+                           const working_model<complex>&,
+                           sparse_search<complex>&,
+                           std::vector<source>&);
+template double position_of(const planar_matrix&, index, index, const matrix<double>&);
+template double position_of(const planar_matrix&, index, index, const matrix<complex>&);
 
 } // namespace gr::clutter::core

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "core/dense.h"
 #include "core/sparse/search.h"
 
 namespace gr::clutter::core {
@@ -12,21 +11,19 @@ namespace gr::clutter::core {
  * units.
  */
 template <class T>
-std::vector<source> sources_of(const sparse_fit& fit,
-                               const working_model<T>& model,
-                               sparse_search<T>& search);
-
-//! Where near `atom` a source's measured `response` lies, between the grid points.
-template <class T>
-double position_of(const matrix<T>& response, index atom, const matrix<T>& atoms);
+void list_sources(const sparse_fit& fit,
+                  const working_model<T>& model,
+                  sparse_search<T>& search,
+                  std::vector<source>& sources);
 
 /*!
- * The filters that give the amplitudes of `atoms` by generalised least squares, as rows.
- * If there are more atoms than dimensions, `powers` settle which solution is meant.
+ * Where near `atom` a source lies, between the grid points.
+ * \param responses Its row `row` is the adjoint of the source's measured response.
  */
 template <class T>
-matrix<T> amplitude_filters(const matrix<T>& atoms,
-                            const Eigen::VectorXd& powers,
-                            const matrix<T>& background);
+double position_of(const planar_matrix& responses,
+                   index row,
+                   index atom,
+                   const matrix<T>& atoms);
 
 } // namespace gr::clutter::core

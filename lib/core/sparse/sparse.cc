@@ -2,10 +2,14 @@
 
 #include <gnuradio/clutter/core/sparse.h>
 
+#include "core/dense.h"
 #include "core/require.h"
+#include "core/sparse/amplitude_filters.h"
 #include "core/sparse/em.h"
 #include "core/sparse/robust_search.h"
 #include "core/sparse/sources.h"
+
+#include <gnuradio/clutter/core/compression.h>
 
 #include <iomanip>
 
@@ -78,14 +82,18 @@ struct reconstructor<T>::workspace {
     std::optional<sparse_em<T>> em{};
     std::vector<index> em_channels{}; //!< Those that `em` was made for.
     std::vector<matrix<T>> part_samples{};
-    planar_matrix planar_filters{};
-    planar_matrix planar_outputs{};
+
+    planar_matrix found_atoms{};
+    planar_matrix found_powers{};
+    amplitude_filters<T> filters{};
+    matrix<T> filter_rows{};
+    projector<T> filtering{};
 
     // Each leaves the sources and the background in working units.
     void run_search(reconstruction<T>& result);
     void run_em(reconstruction<T>& result);
-    void interpolate_positions(const matrix<T>& filters, std::vector<source>& sources);
-    void return_to_callers_units(matrix_in<T> snapshots, reconstruction<T>& result);
+    void measure_amplitudes(matrix_in<T> snapshots, reconstruction<T>& result);
+    void return_to_callers_units(reconstruction<T>& result) const;
 };
 
 template <class T>
@@ -126,9 +134,9 @@ void reconstructor<T>::workspace::run_search(reconstruction<T>& result)
                                : search.run_plain(frame, *options.pfa);
     if (search.plain().most_atoms() == 0)
         result.status |= status::no_estimate;
-    result.sources = sources_of(fit, frame.model(), search.plain());
-    result.background =
-        search.background_gain() * frame.model().background(fit.background);
+    list_sources(fit, frame.model(), search.plain(), result.sources);
+    frame.model().write_background(fit.background, result.background);
+    result.background *= search.background_gain();
     result.effective_snapshots = search.plain().test().dof / frame.parts();
 }
 
@@ -163,56 +171,55 @@ void reconstructor<T>::workspace::run_em(reconstruction<T>& result)
     result.effective_snapshots = double(frame.count());
 }
 
-// Regressing the snapshots on the sources' waveforms gives each one's true response.
 template <class T>
-void reconstructor<T>::workspace::interpolate_positions(const matrix<T>& filters,
-                                                        std::vector<source>& sources)
-{
-    load(filters, planar_filters);
-    simd::multiply(planar_filters, search.measured_sample(), planar_outputs);
-    const matrix<T> correlations = to_matrix<T>(planar_outputs);
-    definite_matrix<T> waveforms;
-    if (!waveforms.factor(product(correlations, filters.adjoint())))
-        return;
-    const matrix<T> responses = waveforms.solve(correlations).adjoint();
-    for (index i = 0; i < responses.cols(); ++i)
-        sources[i].position =
-            position_of<T>(responses.col(i), sources[i].atom, frame.model().atoms);
-}
-
-template <class T>
-void reconstructor<T>::workspace::return_to_callers_units(matrix_in<T> snapshots,
-                                                          reconstruction<T>& result)
+void reconstructor<T>::workspace::measure_amplitudes(matrix_in<T> snapshots,
+                                                     reconstruction<T>& result)
 {
     const working_model<T>& model = frame.model();
     const auto count = static_cast<index>(result.sources.size());
-    matrix<T> atoms(model.dim(), count);
-    Eigen::VectorXd powers(count);
-    Eigen::VectorXd gains(count);
+    result.amplitudes.resize(count, snapshots.cols());
+    if (count == 0)
+        return;
+    found_atoms.resize(model.dim(), count, is_complex<T>);
+    resized(found_powers, count);
+    for (index i = 0; i < count; ++i) {
+        found_powers.re()[i] = result.sources[i].power;
+        for (index row = 0; row < model.dim(); ++row)
+            set<T>(found_atoms, row, i, model.atoms(row, result.sources[i].atom));
+    }
+    const matrix<T> white;
+    filters.design(
+        found_atoms, found_powers,
+        model.interferer_dim == 0 && model.parameters() <= 1 ? white : result.background);
+    const planar_matrix* responses = options.method == sparse_method::em
+                                         ? nullptr
+                                         : filters.responses(search.measured_sample());
+
+    filter_rows.resize(count, model.dim());
+    store<T>(filters.rows(), filter_rows);
     for (index i = 0; i < count; ++i) {
         source& found = result.sources[i];
-        atoms.col(i) = model.atoms.col(found.atom);
-        powers[i] = found.power;
-        gains[i] = 1 / model.atom_lengths[found.atom];
-        found.power *= frame.unit_power() * gains[i] * gains[i];
+        filter_rows.row(i) /= model.atom_lengths[found.atom];
+        if (responses != nullptr)
+            found.position = position_of(*responses, i, found.atom, model.atoms);
     }
-    matrix<T> filters = amplitude_filters(atoms, powers, result.background);
-    if (options.method != sparse_method::em)
-        interpolate_positions(filters, result.sources);
-    filters = gains.asDiagonal() * filters;
+    if (model.to_working.size() > 0)
+        filtering.set_matrix(product(filter_rows, model.to_working));
+    else
+        filtering.set_matrix(filter_rows);
+    filtering.apply(snapshots, result.amplitudes);
+}
+
+template <class T>
+void reconstructor<T>::workspace::return_to_callers_units(reconstruction<T>& result) const
+{
+    const working_model<T>& model = frame.model();
+    for (source& found : result.sources)
+        found.power *= frame.unit_power() / std::pow(model.atom_lengths[found.atom], 2);
     result.background *= frame.unit_power();
-    if (model.to_working.size() > 0) {
-        filters = product(filters, model.to_working);
+    if (model.to_working.size() > 0)
         result.background = product(
             model.from_working, product(result.background, model.from_working.adjoint()));
-    }
-    result.amplitudes = product(filters, snapshots);
-    if ((result.status & status::dropped_snapshots) != 0) {
-        for (index d = 0; d < snapshots.cols(); ++d) {
-            if (!is_usable(snapshots.col(d).squaredNorm()))
-                result.amplitudes.col(d).setZero();
-        }
-    }
 }
 
 template <class T>
@@ -234,7 +241,8 @@ void reconstructor<T>::reconstruct(matrix_in<T> snapshots, reconstruction<T>& re
         work.run_search(result);
     else
         work.run_em(result);
-    work.return_to_callers_units(snapshots, result);
+    work.measure_amplitudes(snapshots, result);
+    work.return_to_callers_units(result);
 }
 
 template struct sparse_model<double>;

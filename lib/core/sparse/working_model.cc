@@ -3,7 +3,7 @@
 #include "core/sparse/working_model.h"
 
 #include "core/dense.h"
-#include "core/sparse/planar_algebra.h"
+#include "core/planar_algebra.h"
 
 namespace gr::clutter::core {
 
@@ -97,14 +97,23 @@ void working_model<T>::add_background(const short_list<double>& weights,
 }
 
 template <class T>
+void working_model<T>::write_background(const short_list<double>& weights,
+                                        matrix<T>& sum) const
+{
+    sum.setZero(dim(), dim());
+    sum.diagonal().setConstant(weights[0]);
+    for (index i = 1; i < parameters(); ++i)
+        for (index row = 0; row < dim(); ++row)
+            for (index col = 0; col < dim(); ++col)
+                sum(row, col) += weights[i] * get<T>(shapes[i], row, col);
+}
+
+template <class T>
 matrix<T> working_model<T>::background(const short_list<double>& weights) const
 {
-    if (is_white())
-        return weights[0] * matrix<T>::Identity(dim(), dim());
-    planar_matrix sum;
-    sum.resize(dim(), dim(), is_complex<T>);
-    add_background(weights, sum);
-    return to_matrix<T>(sum);
+    matrix<T> sum;
+    write_background(weights, sum);
+    return sum;
 }
 
 template <class T>

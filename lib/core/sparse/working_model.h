@@ -22,6 +22,7 @@ struct working_model {
 
     //! The background is the sum of `shapes` with these weights.
     matrix<T> background(const short_list<double>& weights) const;
+    void write_background(const short_list<double>& weights, matrix<T>& sum) const;
     void add_background(const short_list<double>& weights, planar_matrix& sum) const;
     matrix<T> atoms_of(const sparse_fit& fit) const;
 

@@ -281,6 +281,21 @@ def test_rows_of_unequal_gain_bring_no_false_atoms(rng, noise):
     assert [m["id"] for m in result.messages] == [9] * 10
 
 
+@pytest.mark.parametrize("jammers", [[3], [3, 11], [3.5]])
+def test_training_without_noise_brings_no_false_atoms(jammers):
+    bins = clutter.doppler_bins(16)
+    waveforms = np.exp(0.37j * np.outer(np.arange(256), jammers))
+    x = waveforms @ clutter.tones(16, np.divide(jammers, 16))
+    x[192:] += 0.1 * bins[5]
+    result = run(
+        single(x),
+        clutter.compressor_c(bins, 8, num_training=64),
+        clutter.sparse_reconstructor_c(bins, 32, dim_in=8),
+        port="detections",
+    )
+    assert [(m["frame"], m["id"]) for m in result.messages] == [(6, 5), (7, 5)]
+
+
 def test_compressed_input_without_its_tag_gives_zeros_and_a_status(rng):
     block = clutter.sparse_reconstructor_c(unit_rows(rng, 20, 12), 10, dim_in=6)
     output = run(stream(rng, 25), block, tags=[tag(3, "compression", "rubbish")]).outputs[

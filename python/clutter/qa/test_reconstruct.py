@@ -5,6 +5,7 @@ from gnuradio import clutter
 from gnuradio.clutter import Status, reconstruct
 from harness import single
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import linalg
 from simulation import SPIKY, Noise, gaussian, unit_rows
 
 ARRAY = clutter.line_array(8, np.arange(-90, 91))
@@ -69,6 +70,29 @@ def test_em_without_a_pfa_never_prunes_and_always_descends(rng):
     assert_allclose(result.amplitudes @ dictionary, snapshots, atol=1e-4)
 
 
+@pytest.mark.parametrize("pfa", [1e-4, None])
+def test_em_on_independent_parts_equals_em_on_the_whole(rng, real, pfa):
+    sizes = [4] * 9 + [3] * 2 + [9, 1]
+    dictionary = linalg.block_diag(*(unit_rows(rng, n + 2, n, real) for n in sizes))
+    dim, order = sum(sizes), rng.permutation(sum(sizes))
+    pairs = [np.eye(dim)[first : first + 2] * [[3], [1]] for first in range(0, 36, 4)]
+    dictionary, interference = dictionary[:, order], np.array(pairs)[..., order]
+    snapshots = 6 * gaussian(rng, (40, 3), real) @ dictionary[[8, 55, 70]]
+    snapshots += gaussian(rng, (40, 18), real) @ interference.reshape(18, dim)
+    snapshots += gaussian(rng, (40, dim), real)
+    parts = reconstruct(snapshots, dictionary, interference, pfa, "em")
+    # A rotation changes no likelihood, but joins all the channels.
+    turn = np.linalg.qr(gaussian(rng, (dim, dim), real))[0]
+    whole = reconstruct(
+        snapshots @ turn, dictionary @ turn, interference @ turn, pfa, "em"
+    )
+    assert set(parts.support) >= {8, 55, 70}
+    assert_allclose(parts.costs, whole.costs, atol=1e-8)
+    assert_allclose(parts.powers, whole.powers, atol=1e-8)
+    assert_allclose(parts.amplitudes, whole.amplitudes, atol=1e-4)
+    assert_allclose(turn.T @ parts.background @ turn.conj(), whole.background, atol=1e-8)
+
+
 def test_two_sources_seven_degrees_apart_are_both_found(rng):
     frames = np.sqrt(10 / 8) * gaussian(rng, (50, 64, 2)) @ ARRAY[[90, 97]] + gaussian(
         rng, (50, 64, 8)
@@ -102,6 +126,14 @@ def test_many_equal_sources_do_not_pass_for_noise(rng, dim, sources):
     )
     for support in reconstruct(frames, bins).support:
         assert set(support) >= set(range(sources))
+
+
+def test_many_tones_do_not_pass_for_correlated_noise(rng):
+    atoms = [30, 58, 80, 100, 122, 150]
+    tones = np.exp(1j * np.arange(64)[:, None] * rng.uniform(0, 6, (20, 1, 6)))
+    frames = 5 * tones @ ARRAY[atoms] + gaussian(rng, (20, 64, 8))
+    found = [s for s in reconstruct(frames, ARRAY).support if len(s) == 6]
+    assert len(found) >= 18 and np.abs(np.subtract(found, atoms)).max() <= 2
 
 
 def test_effective_snapshots_follow_the_oversampling(rng):

@@ -3,7 +3,9 @@
 
 #include <gnuradio/clutter/core/types.h>
 
+#include <memory>
 #include <optional>
+#include <vector>
 
 namespace gr::clutter::core {
 
@@ -41,7 +43,24 @@ CLUTTER_API compression<T> design_compression(matrix_in<T> dictionary,
 
 //! Applies a fixed matrix to snapshots.
 template <class T>
-CLUTTER_API void
-project(matrix_in<T> projection, matrix_in<T> snapshots, matrix_out<T> projected);
+class CLUTTER_API projector
+{
+public:
+    projector();
+    ~projector();
+
+    /*!
+     * \param are_rounded Whether the samples came in 32 bits. A snapshot of which only
+     *                    their rounding is left then becomes zero, so that interference
+     *                    without noise leaves nothing that could pass for a signal.
+     */
+    void set_matrix(matrix_in<T> projection, bool are_rounded = false);
+    //! Returns the snapshots that were zero or not finite. They become zero.
+    const std::vector<index>& apply(matrix_in<T> snapshots, matrix_out<T> projected);
+
+private:
+    struct workspace;
+    std::unique_ptr<workspace> d_workspace;
+};
 
 } // namespace gr::clutter::core
