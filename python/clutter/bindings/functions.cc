@@ -176,54 +176,65 @@ py::tuple reconstruct(const problems<T>& batch,
 {
     core::require(model.dictionary.rows() == batch.dim, "the length of the atoms",
                   model.dictionary.rows(), "that of a snapshot, ", batch.dim);
-    std::vector<core::reconstruction<T>> found(batch.count);
-    {
-        const py::gil_scoped_release release;
-        core::solve_batch(batch.count, batch.threads, [&] {
-            return [&, solver = core::reconstructor<T>(model, batch.length, options)](
-                       index i) mutable { solver.reconstruct(batch[i], found[i]); };
-        });
-    }
-
     // NumPy's zeros cost nothing until they are written, and most amplitudes stay zero.
     const auto zeros = py::module_::import("numpy").attr("zeros");
     const index atoms = model.dictionary.cols();
     auto amplitudes =
         zeros(py::make_tuple(batch.count, batch.length, atoms), py::dtype::of<T>())
             .template cast<dense_array<T>>();
-    auto powers =
-        zeros(py::make_tuple(batch.count, atoms)).template cast<dense_array<double>>();
+    results<double> powers(batch.count, atoms);
     results<T> backgrounds(batch.count, batch.dim, batch.dim);
     results<index> status(batch.count);
     results<index> rank(batch.count);
     results<double> effective(batch.count);
-    py::list supports;
-    py::list positions;
-    py::list costs;
-    for (index i = 0; i < batch.count; ++i) {
-        const core::reconstruction<T>& result = found[i];
-        const auto size = static_cast<index>(result.sources.size());
-        results<index> support(size);
-        results<double> position(size);
-        Eigen::Map<core::matrix<T>> frame(amplitudes.mutable_data(i), atoms,
-                                          batch.length);
-        for (index s = 0; s < size; ++s) {
-            const core::source& source = result.sources[s];
-            support[s] = source.atom;
-            position[s] = source.position;
-            powers.mutable_at(i, source.atom) = source.power;
-            frame.row(source.atom) = result.amplitudes.row(s);
+    std::vector<std::vector<core::source>> sources(batch.count);
+    std::vector<std::vector<double>> iteration_costs(batch.count);
+
+    T* const all_amplitudes = amplitudes.mutable_data();
+    const auto keep = [&](index i, const core::reconstruction<T>& result) {
+        Eigen::Map<core::matrix<T>> frame(all_amplitudes + i * atoms * batch.length,
+                                          atoms, batch.length);
+        powers.columns(i, atoms).setZero();
+        index row = 0;
+        for (const core::source& source : result.sources) {
+            powers.columns(i, atoms)(source.atom) = source.power;
+            frame.row(source.atom) = result.amplitudes.row(row++);
         }
-        supports.append(support.array());
-        positions.append(position.array());
-        costs.append(dense_array<double>(static_cast<index>(result.costs.size()),
-                                         result.costs.data()));
         backgrounds.columns(i, batch.dim) = result.background.transpose();
         status[i] = result.status;
         rank[i] = result.rank;
         effective[i] = result.effective_snapshots;
+        sources[i] = result.sources;
+        iteration_costs[i] = result.costs;
+    };
+    {
+        const py::gil_scoped_release release;
+        core::solve_batch(batch.count, batch.threads, [&] {
+            return [&, solver = core::reconstructor<T>(model, batch.length, options),
+                    result = core::reconstruction<T>()](index i) mutable {
+                solver.reconstruct(batch[i], result);
+                keep(i, result);
+            };
+        });
     }
-    return py::make_tuple(supports, powers, amplitudes, backgrounds.array(),
+
+    py::list supports;
+    py::list positions;
+    py::list costs;
+    for (index i = 0; i < batch.count; ++i) {
+        const auto size = static_cast<index>(sources[i].size());
+        results<index> support(size);
+        results<double> position(size);
+        for (index s = 0; s < size; ++s) {
+            support[s] = sources[i][s].atom;
+            position[s] = sources[i][s].position;
+        }
+        supports.append(support.array());
+        positions.append(position.array());
+        costs.append(dense_array<double>(static_cast<index>(iteration_costs[i].size()),
+                                         iteration_costs[i].data()));
+    }
+    return py::make_tuple(supports, powers.array(), amplitudes, backgrounds.array(),
                           status.array(), positions, rank.array(), effective.array(),
                           costs);
 }
