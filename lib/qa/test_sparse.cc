@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
 #include "core/dense.h"
+#include "core/random.h"
 #include "core/sparse/em.h"
 #include "core/sparse/search.h"
 #include "qa/support.h"
 
 #include <gnuradio/clutter/core/compression.h>
 #include <gnuradio/clutter/core/scene.h>
+
+#include <numeric>
 
 namespace gr::clutter::core {
 
@@ -58,6 +61,7 @@ class sparse_test : public CppUnit::TestFixture
     CPPUNIT_TEST(thresholds_match_the_test_vectors);
     CPPUNIT_TEST(search_recovers_the_exact_parameters);
     CPPUNIT_TEST(em_steps_match_the_test_vectors);
+    CPPUNIT_TEST(em_on_small_parts_equals_em_on_the_whole);
     CPPUNIT_TEST(water_filling_matches_the_test_vector);
     CPPUNIT_TEST_SUITE_END();
 
@@ -111,6 +115,42 @@ class sparse_test : public CppUnit::TestFixture
             CPPUNIT_ASSERT_DOUBLES_EQUAL(0.2184782, em.parameters().noise, 1e-7);
             CPPUNIT_ASSERT_DOUBLES_EQUAL(2.3925408, em.parameters().powers[90], 1e-7);
         });
+    }
+
+    void em_on_small_parts_equals_em_on_the_whole()
+    {
+        constexpr index count = 11;
+        random_source random(1);
+        for (const index size : { 3, 4 }) {
+            const index dim = count * size;
+            matrix<complex> atoms = matrix<complex>::Zero(dim, 2 * count);
+            matrix<complex> sample = matrix<complex>::Zero(dim, dim);
+            std::vector<matrix<complex>> samples;
+            for (index i = 0; i < count; ++i) {
+                atoms.block(i * size, 2 * i, size, 2) =
+                    random.gaussian_matrix<complex>(size, 2).colwise().normalized();
+                const matrix<complex> snapshots =
+                    random.gaussian_matrix<complex>(size, 9);
+                samples.push_back(product(snapshots, snapshots.adjoint()));
+                sample.block(i * size, i * size, size, size) = samples.back();
+            }
+            model_part<complex> all{ {},
+                                     std::vector<index>(2 * count),
+                                     atoms,
+                                     matrix<complex>::Identity(dim, dim) };
+            std::iota(all.atom_numbers.begin(), all.atom_numbers.end(), 0);
+            on_every_instruction_set([&] {
+                sparse_em<complex> parts(independent_parts(atoms, all.interference, size),
+                                         2 * count, size);
+                sparse_em<complex> whole({ all }, 2 * count, size);
+                parts.start(samples);
+                whole.start({ sample });
+                for (int step = 0; step < 10; ++step)
+                    CPPUNIT_ASSERT(parts.step() && whole.step());
+                CPPUNIT_ASSERT_DOUBLES_EQUAL(whole.cost(), parts.cost(), 1e-9);
+                CPPUNIT_ASSERT_DOUBLES_EQUAL(whole.ratio(21), parts.ratio(21), 1e-9);
+            });
+        }
     }
 
     void water_filling_matches_the_test_vector()

@@ -57,10 +57,14 @@ status_flags test_with_shared_clutter(const std::vector<cell_moments>& cells,
         if (!(em.parameters().powers.segment<scatterers>(i * scatterers).maxCoeff(&atom) >
               0))
             continue;
+        // A fit that broke off before any pruning has atoms that were never tested.
+        const double ratio = em.ratio(i * scatterers + atom);
+        if (!(ratio > threshold))
+            continue;
         const auto filter =
             amplitude_filters<complex>::of(live_atoms.col(atom), background);
-        findings.push_back({ cells[i].cell, atom, product(filter, basis),
-                             em.ratio(i * scatterers + atom), threshold });
+        findings.push_back(
+            { cells[i].cell, atom, product(filter, basis), ratio, threshold });
     }
     return has_settled ? status::ok : status::not_converged;
 }

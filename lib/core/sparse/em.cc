@@ -67,8 +67,19 @@ bool sparse_em<T>::evaluate()
 }
 
 template <class T>
+bool sparse_em<T>::evaluate_or_undo()
+{
+    if (evaluate())
+        return true;
+    d_parameters = d_before;
+    evaluate();
+    return false;
+}
+
+template <class T>
 bool sparse_em<T>::step()
 {
+    d_before = d_parameters;
     auto& [powers, sigma, noise] = d_parameters;
     if (d_interference_vectors > 0) {
         d_half_step.noalias() = d_terms.interference_slope.lazyProduct(sigma);
@@ -78,7 +89,7 @@ bool sparse_em<T>::step()
     }
     powers = (powers + powers.square() * d_terms.slopes).max(0);
     noise += noise * noise * d_terms.noise_slope / double(d_dim);
-    return evaluate();
+    return evaluate_or_undo();
 }
 
 template <class T>
@@ -92,15 +103,18 @@ double sparse_em<T>::ratio(index atom) const
 template <class T>
 void sparse_em<T>::prune(double threshold)
 {
-    const auto end = std::remove_if(d_atoms.begin(), d_atoms.end(), [&](index atom) {
-        if (!(ratio(atom) > threshold))
-            d_parameters.powers[atom] = 0;
-        return d_parameters.powers[atom] == 0;
-    });
-    if (end == d_atoms.end())
+    const auto fails = [&](index atom) { return !(ratio(atom) > threshold); };
+    if (std::none_of(d_atoms.begin(), d_atoms.end(), fails))
         return;
-    d_atoms.erase(end, d_atoms.end());
-    evaluate();
+    d_before = d_parameters;
+    for (const index atom : d_atoms) {
+        if (fails(atom))
+            d_parameters.powers[atom] = 0;
+    }
+    evaluate_or_undo();
+    const auto is_pruned = [&](index atom) { return d_parameters.powers[atom] == 0; };
+    d_atoms.erase(std::remove_if(d_atoms.begin(), d_atoms.end(), is_pruned),
+                  d_atoms.end());
 }
 
 template <class T>

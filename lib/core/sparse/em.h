@@ -25,7 +25,7 @@ public:
      */
     void start(const std::vector<matrix<T>>& samples);
 
-    //! One iteration. False if rounding has made C singular.
+    //! One iteration. False, with nothing changed, if rounding would make C singular.
     bool step();
     //! Drops for good each atom whose ratio() is not above `threshold`.
     void prune(double threshold);
@@ -49,6 +49,8 @@ public:
 
 private:
     bool evaluate();
+    //! Goes back to d_before unless the parameters can be evaluated.
+    bool evaluate_or_undo();
 
     const std::vector<model_part<T>> d_parts;
     const std::vector<std::unique_ptr<em_evaluator<T>>> d_evaluators;
@@ -59,6 +61,7 @@ private:
 
     std::vector<index> d_atoms;
     em_parameters<T> d_parameters;
+    em_parameters<T> d_before;
     em_terms<T> d_terms;
     matrix<T> d_half_step;
     matrix<T> d_step;

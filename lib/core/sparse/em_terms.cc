@@ -6,8 +6,6 @@
 #include "core/planar_algebra.h"
 #include "simd/small_systems.h"
 
-#include <utility>
-
 namespace gr::clutter::core {
 
 namespace {
@@ -24,10 +22,6 @@ public:
     void start(const std::vector<matrix<T>>& samples) override
     {
         load(samples[d_number], d_sample);
-        d_live.clear();
-        d_is_gathered = false;
-        for (index atom = 0; atom < d_part.atoms.cols(); ++atom)
-            d_live.push_back(atom);
     }
 
     bool add_terms(const em_parameters<T>& parameters, em_terms<T>& terms) override
@@ -61,12 +55,14 @@ private:
 
     void gather_columns(const Eigen::ArrayXd& powers)
     {
-        const auto end = std::remove_if(d_live.begin(), d_live.end(), [&](index atom) {
-            return powers[d_part.atom_numbers[atom]] == 0;
-        });
-        if (std::exchange(d_is_gathered, true) && end == d_live.end())
+        d_powered.clear();
+        for (index atom = 0; atom < d_part.atoms.cols(); ++atom) {
+            if (powers[d_part.atom_numbers[atom]] > 0)
+                d_powered.push_back(atom);
+        }
+        if (d_powered == d_live && d_columns.rows() > 0)
             return;
-        d_live.erase(end, d_live.end());
+        d_live = d_powered;
         const index interference = d_part.interference.cols();
         matrix<T> columns(dim(), live() + interference + dim());
         columns.leftCols(live()) = d_part.atoms(Eigen::all, d_live);
@@ -108,7 +104,7 @@ private:
     const model_part<T>& d_part;
     const index d_number;
     std::vector<index> d_live; //!< Among the part's atoms.
-    bool d_is_gathered = false;
+    std::vector<index> d_powered;
     planar_matrix d_sample;
     planar_matrix d_columns; //!< The live atoms, the interference, then the identity.
     planar_matrix d_powers;  //!< One for each of d_columns; 0 past the atoms.

@@ -2,6 +2,7 @@
 """The polarimetric blocks and command. Frames are (frames, pulses, cells, 4)."""
 import csv
 import json
+import time
 
 import numpy as np
 import pmt
@@ -225,6 +226,17 @@ def test_one_loud_pulse_changes_nothing(rng, model):
     assert_allclose([hit["power_db"] for hit in result.messages], 15, atol=1)
 
 
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("cells, length", [(2, 2), (4, 1), (9, 3)])
+def test_too_little_data_gives_finite_results(rng, model, cells, length):
+    pulses = gaussian(rng, (20 * length, cells, 4))
+    result = image(pulses, num_pulses=length, model=model)[0]
+    for hit in result.messages:
+        assert (
+            np.isfinite(hit["power_db"]) and hit["threshold"] < hit["statistic"] < np.inf
+        )
+
+
 def test_jammer_of_60_db_in_32_bit_samples(rng):
     pulses = scene(1, target_db=25) + 1000 * gaussian(rng, (20, 54, 1)) * [1, 2j, 2j, 0]
     assert set(named(image(pulses)[0])) == set(TARGETS)
@@ -328,6 +340,25 @@ def test_frames_restart_at_a_gap_and_carry_its_time():
     result = image(scene(), tags + [tag(30, "rx_time", (9, 0.5))])[0]
     times = {hit["index"]: sum(hit["rx_time"]) for hit in result.messages}
     assert times == pytest.approx({0: 5, 20: 5.02, 30: 9.5, 50: 9.52})
+
+
+def test_frames_restart_after_the_flowgraph_is_reconfigured():
+    detector, store = clutter.polarimetric_detector_c(54), blocks.message_debug()
+    graph = gr.top_block()
+    source = clutter.polarimetric_scene_source_c(clutter_shape=0)
+    graph.connect(source, detector, blocks.null_sink(4 * 54))
+    graph.msg_connect(detector, "detections", store, "store")
+    graph.start()
+    for _ in range(3):
+        wanted, deadline = store.num_messages() + 5, time.monotonic() + 30
+        while store.num_messages() < wanted and time.monotonic() < deadline:
+            time.sleep(0.001)
+        graph.lock()
+        graph.unlock()
+    graph.stop()
+    graph.wait()
+    cells = [hit["cell"] for hit in messages_of(store)]
+    assert cells.count(20) >= max(14, 0.9 * len(cells)) and not detector.error()
 
 
 def test_retune_forgets_the_earlier_frames():
