@@ -73,7 +73,7 @@ def simulate(
     frames: int, cells: int = CELLS, length: int = PULSES, **scene: Any
 ) -> Array:
     """By default without targets."""
-    settings = {"target_cells": [], "texture_pulses": length, **scene}
+    settings: dict[str, Any] = {"target_cells": [], "texture_pulses": length, **scene}
     with tempfile.NamedTemporaryFile() as file:
         sink, graph = blocks.file_sink(32 * cells, file.name), gr.top_block()
         source = clutter.polarimetric_scene_source_c(cells, **settings)
@@ -94,7 +94,8 @@ def grimsby(cuts: int = 1, length: int = PULSES, scattered: bool = False) -> Arr
         frames.append(
             pieces[: len(pieces) // CELLS * CELLS].reshape(-1, CELLS, length, 4)
         )
-    return np.concatenate(frames).swapaxes(1, 2)
+    by_cell: Array = np.concatenate(frames)
+    return by_cell.swapaxes(1, 2)
 
 
 def with_targets(
