@@ -15,6 +15,7 @@ template <class Value>
 using short_list = boost::container::small_vector<Value, 16>;
 
 //! The covariance C = background + sum_i powers[i] x_i x_i^H over a few atoms.
+// NOLINTNEXTLINE(bugprone-exception-escape): moving a short list never allocates.
 struct sparse_fit {
     short_list<index> atoms;
     short_list<double> powers;
