@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs the built command as a process of its own."""
 import resource
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -14,7 +15,9 @@ COMMAND = BUILD / "bin/gr_clutter"
 def start(*arguments, limits=None, **keywords):
     """`limits` is from a resource, such as RLIMIT_FSIZE, to its cap."""
 
-    def apply_limits():
+    def prepare():
+        # Tests that run in a shell's background would pass on its deafness to Ctrl-C.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         for kind, cap in (limits or {}).items():
             resource.setrlimit(kind, (cap, cap))
 
@@ -22,7 +25,7 @@ def start(*arguments, limits=None, **keywords):
     return subprocess.Popen(
         [COMMAND, *map(str, arguments)],
         text=True,
-        preexec_fn=apply_limits,
+        preexec_fn=prepare,
         **pipes | keywords,
     )
 

@@ -78,6 +78,7 @@ def test_ctrl_c_while_the_results_are_written(call):
     script = f"""
 import os, signal
 from gnuradio.clutter.cli import main
+signal.signal(signal.SIGINT, signal.SIG_DFL)
 real = os.{call}
 os.{call} = lambda *arguments: (real(*arguments), signal.raise_signal(signal.SIGINT))
 main({DETECT})
