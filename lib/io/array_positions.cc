@@ -57,7 +57,7 @@ public:
     element_positions read()
     {
         auto& rows = d_table.rows;
-        while (!rows.empty() && rows.back().numbers() == 0)
+        while (!rows.empty() && (rows.back().numbers() == 0 || is_summary(rows.back())))
             rows.pop_back();
         if (rows.empty())
             reject(d_path, "has no row of numbers in ASCII or UTF-8 text");
@@ -66,9 +66,11 @@ public:
             std::find_if(rows.rbegin(), rows.rend(),
                          [&](const auto& row) { return is_header(row, rows.back()); });
         const bool is_named = header != rows.rend();
-        const layout axes = is_named ? named_layout(*header) : unnamed_layout();
-        if (is_named)
+        layout axes = is_named ? named_layout(*header) : unnamed_layout();
+        if (is_named) {
             drop_titles_and_repeats_of(table_row(*header));
+            take_units(axes);
+        }
         rows.erase(std::remove_if(rows.begin(), rows.end(), is_comment), rows.end());
 
         element_positions positions = element_positions::Zero(3, index(rows.size()));
@@ -83,6 +85,14 @@ public:
 
 private:
     static bool is_comment(const table_row& row) { return row.is_comment; }
+
+    static bool is_summary(const table_row& row)
+    {
+        const words label = words_of(row.cells[0].text);
+        const auto summaries = { "total", "totals", "sum", "mean", "average" };
+        return std::find_first_of(label.begin(), label.end(), summaries.begin(),
+                                  summaries.end()) != label.end();
+    }
 
     static std::optional<int> axis_named(const table_cell& cell)
     {
@@ -151,6 +161,27 @@ private:
         rows.erase(std::remove_if(rows.begin(), rows.end(), repeats), rows.end());
     }
 
+    //! From a row of their own under the header.
+    void take_units(layout& axes)
+    {
+        const table_row& row = d_table.rows.front();
+        if (row.numbers() > 0)
+            return;
+        layout given = axes;
+        for (auto& axis : given) {
+            if (!axis)
+                continue;
+            const words unit = words_of(
+                axis->column < row.cells.size() ? row.cells[axis->column].text : "");
+            const auto metres = unit.size() == 1 ? metres_in(unit[0]) : std::nullopt;
+            if (!metres)
+                return;
+            axis->metres = *metres;
+        }
+        axes = given;
+        d_table.rows.erase(d_table.rows.begin());
+    }
+
     [[noreturn]] void ask_for_header(const table_row& row, const char* doubt) const
     {
         reject(d_path, "line ", row.line, ' ', doubt,
@@ -169,7 +200,7 @@ private:
         const auto data = std::find_if_not(rows.begin(), rows.end(), is_title);
         if (data != rows.begin() && last.numbers() > 1 && !is_comment(data[-1]) &&
             data[-1].cells.size() == last.cells.size())
-            ask_for_header(data[-1], "names other columns");
+            ask_for_header(data[-1], "names other columns, or lacks a number");
         rows.erase(rows.begin(), data);
         for (const table_row& row : rows) {
             if (!is_comment(row) && row.cells.size() != last.cells.size())

@@ -17,14 +17,21 @@ namespace {
 
 constexpr std::uintmax_t most_table_bytes = 1 << 20;
 
+//! Not a spreadsheet's error, such as #N/A, nor an element's name, such as #1.
+bool is_comment(const std::string& line)
+{
+    const std::string start = boost::trim_left_copy(line).substr(0, 4);
+    const auto errors = { "#DIV", "#N/A", "#NAM", "#NUL", "#NUM", "#REF", "#VAL" };
+    return start[0] == '#' && !boost::is_digit()(start[1]) &&
+           std::find(errors.begin(), errors.end(), start) == errors.end();
+}
+
 text_table split(const std::vector<std::string>& lines, char separator)
 {
     const boost::escaped_list_separator<char> rule("", { separator }, "\"");
     text_table table{ separator, {} };
     for (std::size_t line = 0; line < lines.size(); ++line) {
-        table_row row{ line + 1,
-                       boost::starts_with(boost::trim_left_copy(lines[line]), "#"),
-                       {} };
+        table_row row{ line + 1, is_comment(lines[line]), {} };
         for (std::string text : boost::tokenizer(lines[line], rule)) {
             boost::trim(text);
             if (separator != ' ' || !(text.empty() || text == "#"))

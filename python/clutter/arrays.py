@@ -31,7 +31,7 @@ class Steering(np.ndarray[Any, np.dtype[np.complex128]]):
     geometry: Any = None
 
     def __array_wrap__(self, result: Any, *_: Any) -> Any:
-        return np.asarray(result)[()]
+        return result if result is self else np.asarray(result)[()]
 
     @property
     def angles(self) -> Array | None:
