@@ -24,7 +24,8 @@ target_link_libraries(clutter-core-objects PRIVATE Boost::headers nlohmann_json:
 target_compile_options(clutter-core-objects PRIVATE -fno-math-errno
                        $<$<CXX_COMPILER_ID:GNU>:-fcx-fortran-rules>)
 target_precompile_headers(clutter-core-objects PRIVATE <Eigen/Core> <sstream> <vector>)
-set_source_files_properties(simd/kernels.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+file(GLOB kernel_sources simd/*.cc)
+set_source_files_properties(${kernel_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 # Vectors of unknown length, as on SVE and RVV, cannot be members of the kernels' tiles.
 target_compile_definitions(
     clutter-core-objects

@@ -289,12 +289,14 @@ auto anmf_detector<Sample>::make(const steering_for<Sample>& steering,
     core::require_between("refit_interval", training.refit_interval, 0, most);
     core::require_between("training_lead", training.lead, 0, most);
     core::require_between("integration", options.integration, 1, most - num_training);
+    core::anmf_options followed = options;
+    followed.is_stream = true;
     training_options guarded = training;
     if (training.mode == training_mode::sliding ||
         training.mode == training_mode::both_sides)
         guarded.guard = std::max(training.guard, options.integration - 1);
     return gnuradio::make_block_sptr<detector_block<Sample>>(steering, num_training,
-                                                             options, guarded, input);
+                                                             followed, guarded, input);
 }
 
 template class anmf_detector<gr_complex>;

@@ -4,6 +4,8 @@
 
 #include "blocks/snapshot_block.h"
 
+#include <gnuradio/clutter/core/covariance_stream.h>
+
 namespace gr::clutter {
 
 namespace {
@@ -15,12 +17,11 @@ class covariance_block final : public snapshot_block<covariance_estimator<Sample
     using wide = core::wide<Sample>;
 
 public:
-    covariance_block(core::covariance_estimator<wide> estimator,
+    covariance_block(core::covariance_stream<Sample> estimator,
                      index dim,
                      index length,
                      index overlap,
                      const core::covariance_options& options,
-                     const vector_bank<Sample>& steering,
                      const input_options& input)
         : base("covariance_estimator",
                dim,
@@ -30,13 +31,9 @@ public:
                    1,
                    static_cast<int>(options.dim_out(dim) * options.dim_out(dim) *
                                     sizeof(Sample)))),
-          d_dim(dim),
           d_length(length),
           d_overlap(overlap),
-          d_options(options),
-          d_steering(steering),
           d_estimator(std::move(estimator)),
-          d_window(dim, length),
           d_matrix(options.dim_out(dim), options.dim_out(dim))
     {
         this->message_port_register_out(keys().covariance);
@@ -45,33 +42,35 @@ public:
     void set_shrinkage(const core::shrinkage_setting& shrinkage) override
     {
         const auto guard = this->lock();
-        core::covariance_options options = d_options;
-        options.shrinkage = shrinkage;
-        d_estimator = { d_dim, d_length, options, d_steering };
-        d_options = options;
+        d_estimator.set_shrinkage(shrinkage);
     }
 
     double shrinkage() const override { return d_shrinkage; }
 
 private:
-    core::matrix_out<wide> space() override
+    index take(const snapshot_ports<Sample>& ports,
+               const gr_vector_const_void_star& inputs,
+               index offset,
+               index count) override
     {
-        return d_window.space(d_length - d_window.size());
+        ports.locate(inputs, offset, d_channels);
+        count = d_estimator.append(d_channels, ports.step(), count);
+        d_taken += count;
+        d_fresh += count;
+        return count;
     }
-    void filled(index count) override { d_window.grow(count); }
 
     index process(bool draining) override
     {
-        if (draining ? d_window.end() == d_used : d_window.size() < d_length)
+        if (draining ? d_fresh == 0 : d_estimator.size() < d_length)
             return 0;
-        const core::fit_summary summary = d_estimator.estimate(d_window.all(), d_matrix);
+        const core::fit_summary summary = d_estimator.estimate(d_matrix);
         d_shrinkage = summary.shrinkage;
         if ((summary.status & core::status::dropped_snapshots) != 0)
-            this->count_bad_snapshots(
-                core::count_unusable<wide>(d_window.range(d_used, d_window.end())));
+            this->count_bad_snapshots(d_estimator.unusable_among_last(d_fresh));
 
         const index position = this->output_position();
-        const stream_place place = this->place_of(d_window.begin());
+        const stream_place place = this->place_of(d_taken - d_estimator.size());
         this->report(summary.status, position);
         this->tag_output(position, keys().index, pmt::from_uint64(place.index));
         if (place.time)
@@ -79,12 +78,17 @@ private:
         tag_worth(position);
         if (this->has_listener(keys().covariance))
             this->message_port_pub(keys().covariance, to_pdu(summary, place));
-        d_used = d_window.end();
-        d_window.drop_before(d_used - d_overlap);
+        d_fresh = 0;
+        d_estimator.keep_last(d_overlap);
         return 1;
     }
 
-    void restart(stream_break /*cause*/) override { d_window.clear(); }
+    void restart(stream_break cause) override
+    {
+        d_estimator.keep_last(0);
+        if (cause == stream_break::new_scene)
+            d_estimator.restart();
+    }
 
     // Tags are slow, so only a change that matters gets one.
     void tag_worth(index position)
@@ -126,14 +130,12 @@ private:
         }
     }
 
-    const index d_dim;
     const index d_length;
     const index d_overlap;
-    core::covariance_options d_options;
-    const vector_bank<Sample> d_steering;
-    core::covariance_estimator<wide> d_estimator;
-    snapshot_history<wide> d_window;
-    index d_used = 0; //!< The first snapshot that has been in no window.
+    core::covariance_stream<Sample> d_estimator;
+    std::vector<const Sample*> d_channels;
+    index d_taken = 0;
+    index d_fresh = 0; //!< Snapshots that have been in no window yet.
     double d_tagged_worth = 0;
     core::matrix<wide> d_matrix;
     std::atomic<double> d_shrinkage{ 1 };
@@ -153,10 +155,9 @@ auto covariance_estimator<Sample>::make(core::index dim,
     core::require_between("dim", dim, 1, 1024);
     core::require_window("num_snapshots", num_snapshots, dim);
     core::require_between("overlap", overlap, 0, num_snapshots - 1);
-    core::covariance_estimator<core::wide<Sample>> estimator(dim, num_snapshots, options,
-                                                             steering);
+    core::covariance_stream<Sample> estimator(dim, num_snapshots, options, steering);
     return gnuradio::make_block_sptr<covariance_block<Sample>>(
-        std::move(estimator), dim, num_snapshots, overlap, options, steering, input);
+        std::move(estimator), dim, num_snapshots, overlap, options, input);
 }
 
 template class covariance_estimator<gr_complex>;

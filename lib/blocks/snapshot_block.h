@@ -97,8 +97,21 @@ protected:
     }
 
     //! Room for at least one more snapshot.
-    virtual core::matrix_out<wide> space() = 0;
-    virtual void filled(index count) = 0;
+    virtual core::matrix_out<wide> space() { return d_no_space; }
+    virtual void filled(index /*count*/) {}
+    //! Takes up to `count` snapshots, and returns how many. A block that keeps them in a
+    //! form of its own overrides this instead of space() and filled().
+    virtual index take(const snapshot_ports<Sample>& ports,
+                       const gr_vector_const_void_star& inputs,
+                       index offset,
+                       index count)
+    {
+        auto room = space();
+        count = std::min(count, room.cols());
+        ports.read(inputs, offset, room.leftCols(count));
+        filled(count);
+        return count;
+    }
     /*!
      * Does the next piece of work, and returns how many output items it made ready.
      * \param draining No more snapshots will join those held.
@@ -117,7 +130,7 @@ protected:
     std::optional<double> frequency() const { return d_clock.frequency(); }
 
     //! Room for the side input that is needed before more of the main one; often none.
-    virtual core::matrix_out<wide> side_space() { return space().leftCols(0); }
+    virtual core::matrix_out<wide> side_space() { return d_no_space; }
     virtual void side_filled(index /*count*/) {}
     bool side_has_ended() const { return d_side_ended; }
 
@@ -314,13 +327,10 @@ private:
         if (now.next_tag < d_input_tags.size())
             count = std::min<index>(count, d_input_tags[now.next_tag].offset - offset);
 
-        auto room = space();
-        count = std::min(count, room.cols());
-        d_main.read(now.inputs, now.taken, room.leftCols(count));
+        count = take(d_main, now.inputs, now.taken, count);
         now.taken += count;
         d_position += count;
         d_drained_for = stream_break::none;
-        filled(count);
     }
 
     //! Returns false if the tags at `offset` are a break that has to be drained first.
@@ -356,6 +366,7 @@ private:
     const bool d_has_side;
     const snapshot_ports<Sample>* d_awaited = nullptr;
     bool d_side_ended = false;
+    core::matrix<wide> d_no_space;
 
     stream_clock d_clock;
     index d_position = 0;

@@ -65,16 +65,33 @@ struct snapshot_ports {
             block.consume(port, static_cast<int>(taken));
     }
 
+    //! Where each value of the snapshot at `offset` is. The next one's are step()
+    //! further.
+    void locate(const gr_vector_const_void_star& inputs,
+                index offset,
+                std::vector<const Sample*>& values) const
+    {
+        values.resize(dim);
+        for (index i = 0; i < dim; ++i)
+            values[i] = static_cast<const Sample*>(inputs[first + (streams ? i : 0)]) +
+                        offset * step() + (streams ? 0 : i);
+    }
+    index step() const { return streams ? 1 : dim; }
+
     void read(const gr_vector_const_void_star& inputs,
               index offset,
               core::matrix_out<wide> snapshots) const
     {
-        const index length = streams ? 1 : dim;
         for (int port = 0; port < count(); ++port) {
             const auto* samples =
-                static_cast<const Sample*>(inputs[first + port]) + offset * length;
-            for (index k = 0; k < snapshots.cols(); ++k)
-                std::copy_n(samples + k * length, length, &snapshots(port, k));
+                static_cast<const Sample*>(inputs[first + port]) + offset * step();
+            if (streams)
+                snapshots.row(port) =
+                    Eigen::RowVectorX<Sample>::Map(samples, snapshots.cols())
+                        .template cast<wide>();
+            else
+                snapshots = core::matrix<Sample>::Map(samples, dim, snapshots.cols())
+                                .template cast<wide>();
         }
     }
 

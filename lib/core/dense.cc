@@ -83,9 +83,8 @@ matrix<T> definite_matrix<T>::solve(matrix_in<T> b)
 template <class T>
 void definite_matrix<T>::invert(matrix<T>& inverse)
 {
-    d_operand.set_identity(d_factor.rows(), is_complex<T>);
-    simd::solve_adjoint(d_factor, d_operand, d_operand);
-    simd::gram(d_operand, d_inverse);
+    simd::invert_adjoint(d_factor, d_operand, d_pivots);
+    simd::gram_of_lower(d_operand, d_inverse);
     inverse.resize(d_factor.rows(), d_factor.rows());
     store_hermitian<T>(d_inverse, 1, inverse);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "simd/elementwise.h"
 #include "simd/kernels.h"
 
 #include <gnuradio/clutter/core/types.h>
@@ -8,21 +9,27 @@
 //! The bridge between Eigen's matrices and those of the kernels.
 namespace gr::clutter::core {
 
+using simd::lagged_product;
+using simd::planar_floats;
 using simd::planar_matrix;
 
 //! One row of a real planar matrix, as an Eigen array.
-inline auto values(planar_matrix& real, index row = 0)
+template <class Real>
+auto values(simd::basic_planar<Real>& real, index row = 0)
 {
-    return Eigen::Map<Eigen::ArrayXd, Eigen::Aligned16>(real.re(row), real.cols());
+    return Eigen::Map<Eigen::ArrayX<Real>, Eigen::Aligned16>(real.re(row), real.cols());
 }
 
-inline auto values(const planar_matrix& real, index row = 0)
+template <class Real>
+auto values(const simd::basic_planar<Real>& real, index row = 0)
 {
-    return Eigen::Map<const Eigen::ArrayXd, Eigen::Aligned16>(real.re(row), real.cols());
+    return Eigen::Map<const Eigen::ArrayX<Real>, Eigen::Aligned16>(real.re(row),
+                                                                   real.cols());
 }
 
 //! Makes `vector` hold `size` elements, and returns them for writing.
-inline auto resized(planar_matrix& vector, index size)
+template <class Real>
+auto resized(simd::basic_planar<Real>& vector, index size)
 {
     vector.resize(1, size, false);
     return values(vector);
@@ -36,8 +43,8 @@ void set(planar_matrix& target, index row, index col, T value)
         target.im(row)[col] = std::imag(value);
 }
 
-template <class T>
-T get(const planar_matrix& source, index row, index col)
+template <class T, class Real>
+T get(const simd::basic_planar<Real>& source, index row, index col)
 {
     if constexpr (is_complex<T>)
         return { source.re(row)[col], source.im(row)[col] };
@@ -55,10 +62,10 @@ void load(const Eigen::MatrixBase<Derived>& source, planar_matrix& target)
             set<T>(target, row, col, source(row, col));
 }
 
-template <class T>
-void store(const planar_matrix& source, matrix_out<T> target)
+template <class T, class Real>
+void store(const simd::basic_planar<Real>& source, matrix_out<T> target)
 {
-    for (index col = 0; col < source.cols(); ++col)
+    for (index col = 0; col < target.cols(); ++col)
         for (index row = 0; row < source.rows(); ++row)
             target(row, col) = get<T>(source, row, col);
 }
@@ -75,14 +82,21 @@ matrix<T> to_matrix(const planar_matrix& source)
 template <class T>
 void store_hermitian(const planar_matrix& upper, double factor, matrix_out<T> target)
 {
-    for (index row = 0; row < upper.rows(); ++row) {
-        target(row, row) = factor * upper.re(row)[row];
-        for (index col = row + 1; col < upper.cols(); ++col) {
-            const T value = factor * get<T>(upper, row, col);
-            target(row, col) = value;
-            target(col, row) = Eigen::numext::conj(value);
+    // Half of the writes go across the target's columns, so few of those are open at
+    // once.
+    constexpr index band = 8;
+    const index dim = upper.rows();
+    for (index first = 0; first < dim; first += band) {
+        for (index col = first; col < dim; ++col) {
+            for (index row = first; row < std::min(first + band, col); ++row) {
+                const T value = factor * get<T>(upper, row, col);
+                target(row, col) = value;
+                target(col, row) = Eigen::numext::conj(value);
+            }
         }
     }
+    for (index i = 0; i < dim; ++i)
+        target(i, i) = factor * upper.re(i)[i];
 }
 
 template <class T>
@@ -94,8 +108,8 @@ matrix<T> hermitian_matrix(const planar_matrix& upper, double factor = 1)
 }
 
 //! Calls body(values, line) on each row of the real plane, then of the imaginary one.
-template <class Body>
-void for_each_line(planar_matrix& target, const Body& body)
+template <class Real, class Body>
+void for_each_line(simd::basic_planar<Real>& target, const Body& body)
 {
     for (index line = 0; line < target.rows() * (target.is_complex() ? 2 : 1); ++line)
         body(values(target, line), line);
@@ -103,13 +117,19 @@ void for_each_line(planar_matrix& target, const Body& body)
 
 inline void scale_columns(planar_matrix& target, const planar_matrix& factors)
 {
-    for_each_line(target, [&](auto line, index) { line *= values(factors); });
+    simd::scale(target, nullptr, factors);
 }
 
-inline void scale_rows(planar_matrix& target, const planar_matrix& factors)
+//! The first columns of a matrix, in the target's precision.
+template <class From, class To>
+void copy_columns(const simd::basic_planar<From>& source,
+                  index count,
+                  simd::basic_planar<To>& target)
 {
-    for_each_line(target,
-                  [&](auto line, index i) { line *= factors.re()[i % target.rows()]; });
+    target.resize(source.rows(), count, source.is_complex());
+    for_each_line(target, [&](auto line, index i) {
+        line = values(source, i).head(count).template cast<To>();
+    });
 }
 
 inline double trace(const planar_matrix& square)
@@ -126,26 +146,10 @@ inline double trace_of_square(const planar_matrix& upper)
     const index dim = upper.rows();
     double sum = 0;
     for (index i = 0; i < dim; ++i) {
-        double above = values(upper, i).tail(dim - i - 1).square().sum();
-        if (upper.is_complex())
-            above += values(upper, dim + i).tail(dim - i - 1).square().sum();
+        double above = 0;
+        for (index j = i + 1; j < dim; ++j)
+            above += std::norm(upper.at(i, j));
         sum += upper.re(i)[i] * upper.re(i)[i] + 2 * above;
-    }
-    return sum;
-}
-
-//! The sum over rows and columns of conj(x[d]) x[d + lag].
-inline complex lagged_product(const planar_matrix& x, index lag)
-{
-    const index length = x.cols() - lag;
-    const auto dot = [&](index early, index late) {
-        return (values(x, early).head(length) * values(x, late).tail(length)).sum();
-    };
-    complex sum = 0;
-    for (index re = 0, im = x.rows(); re < x.rows(); ++re, ++im) {
-        sum += dot(re, re);
-        if (x.is_complex())
-            sum += complex(dot(im, im), dot(re, im) - dot(im, re));
     }
     return sum;
 }

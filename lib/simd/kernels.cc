@@ -3,128 +3,30 @@
 #include "simd/kernels.h"
 
 #include <cmath>
-#include <type_traits>
 
 // Highway includes this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/kernels.cc"
 #include <hwy/foreach_target.h>
 
-#include <hwy/contrib/math/math-inl.h>
-#include <hwy/highway.h>
-
-#define CLUTTER_UNROLL _Pragma("GCC unroll 8")
+#include "simd/packs-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gr::clutter::simd::HWY_NAMESPACE {
+
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-using tag = hn::CappedTag<double, max_lanes>;
-using vec = hn::Vec<tag>;
-constexpr tag d;
-constexpr index lanes = hn::MaxLanes(d);
-
-//! One vector of real or complex numbers. The compiler drops `im` when it is unused.
+//! As tall as the registers allow.
 template <bool Complex>
-struct pack {
-    vec re;
-    vec im;
+constexpr int band_height = Complex ? 4 : 8;
 
-    // Implicit constructors would not be compiled for the instruction set.
-    HWY_INLINE pack() : re(hn::Zero(d)), im(hn::Zero(d)) {}
-    HWY_INLINE pack(vec real, vec imaginary) : re(real), im(imaginary) {}
-
-    //! this += Sign a b, with a conjugated on request.
-    template <int Sign, bool Conjugate>
-    HWY_INLINE void add_product(const pack& a, const pack& b)
-    {
-        const auto add = [](bool positive, vec x, vec y, vec sum) HWY_ATTR {
-            return positive ? hn::MulAdd(x, y, sum) : hn::NegMulAdd(x, y, sum);
-        };
-        re = add(Sign > 0, a.re, b.re, re);
-        if constexpr (Complex) {
-            im = add(Sign > 0, a.re, b.im, im);
-            re = add((Sign > 0) == Conjugate, a.im, b.im, re);
-            im = add((Sign > 0) != Conjugate, a.im, b.re, im);
-        }
-    }
-
-    HWY_INLINE pack scaled(vec factor) const
-    {
-        return { hn::Mul(re, factor), hn::Mul(im, factor) };
-    }
-};
-
-//! Addresses a matrix through free strides, so that it can be transposed or reversed.
-template <bool Complex, class Value>
-struct view {
-    Value* first;
-    index plane;
-    index row_step;
-    index col_step;
-
-    HWY_INLINE Value* at(index row, index col) const
-    {
-        return first + row * row_step + col * col_step;
-    }
-    HWY_INLINE pack<Complex> broadcast(index row, index col) const
-    {
-        const Value* value = at(row, col);
-        return { hn::Set(d, *value), Complex ? hn::Set(d, value[plane]) : hn::Zero(d) };
-    }
-    HWY_INLINE pack<Complex> load(index row, index col) const
-    {
-        const Value* values = first + row * row_step + col;
-        return { hn::Load(d, values),
-                 Complex ? hn::Load(d, values + plane) : hn::Zero(d) };
-    }
-    HWY_INLINE void store(index row, index col, const pack<Complex>& result) const
-    {
-        Value* values = first + row * row_step + col;
-        hn::Store(result.re, d, values);
-        if constexpr (Complex)
-            hn::Store(result.im, d, values + plane);
-    }
-    view transposed() const { return { first, plane, col_step, row_step }; }
-    view rows_reversed(index rows) const
-    {
-        return { at(rows - 1, 0), plane, -row_step, col_step };
-    }
-};
-
-template <bool Complex, class Matrix>
-HWY_INLINE auto view_of(Matrix& matrix)
-{
-    using value = std::remove_pointer_t<decltype(matrix.re())>;
-    return view<Complex, value>{ matrix.re(), matrix.rows() * matrix.stride(),
-                                 matrix.stride(), 1 };
-}
-
-//! Calls body(first row, height) on bands as tall as the registers allow.
-template <bool Complex, class Body>
-HWY_INLINE void for_each_band(index rows, const Body& body)
-{
-    index row = 0;
-    if constexpr (!Complex) {
-        for (; row + 8 <= rows; row += 8)
-            body(row, std::integral_constant<int, 8>());
-    }
-    for (; row + 4 <= rows; row += 4)
-        body(row, std::integral_constant<int, 4>());
-    for (; row + 2 <= rows; row += 2)
-        body(row, std::integral_constant<int, 2>());
-    if (row < rows)
-        body(row, std::integral_constant<int, 1>());
-}
-
-//! The inner loop of every product and solve: tile += Sign a(row.., :depth) b(:depth,
+//! The inner loop of every product and solve: tile += Sign a(row.., from:to) b(from:to,
 //! col..)
-template <int Sign, bool Conjugate, bool Complex, int Height, class A, class B>
+template <int Sign, bool Conjugate, class Pack, int Height, class A, class B>
 HWY_INLINE void
-accumulate(pack<Complex> (&tile)[Height], A a, index row, B b, index col, index depth)
+accumulate(Pack (&tile)[Height], A a, index row, B b, index col, index from, index to)
 {
-    for (index k = 0; k < depth; ++k) {
+    for (index k = from; k < to; ++k) {
         const auto right = b.load(k, col);
         CLUTTER_UNROLL
         for (int i = 0; i < Height; ++i)
@@ -135,20 +37,22 @@ accumulate(pack<Complex> (&tile)[Height], A a, index row, B b, index col, index 
 template <bool Complex, bool Adjoint>
 void product_of(const planar_matrix& a,
                 const planar_matrix& b,
-                bool upper_only,
+                product_form form,
                 planar_matrix& product)
 {
     const auto left = Adjoint ? view_of<Complex>(a).transposed() : view_of<Complex>(a);
     const auto right = view_of<Complex>(b);
     const auto out = view_of<Complex>(product);
     const index depth = b.rows();
-    for (index col = 0; col < b.cols(); col += lanes) {
+    for (index col = 0; col < b.cols(); col += lanes<double>) {
         const index rows =
-            std::min(product.rows(), upper_only ? col + lanes : product.rows());
-        for_each_band<Complex>(rows, [&](index row, auto band) HWY_ATTR {
+            std::min(product.rows(), form == product_form::general ? product.rows()
+                                                                   : col + lanes<double>);
+        const index from = form == product_form::of_lower_triangles ? col : 0;
+        for_each_band<band_height<Complex>>(0, rows, [&](index row, auto band) HWY_ATTR {
             constexpr int height = decltype(band)::value;
-            pack<Complex> tile[height];
-            accumulate<1, Adjoint>(tile, left, row, right, col, depth);
+            pack<double, Complex> tile[height];
+            accumulate<1, Adjoint>(tile, left, row, right, col, from, depth);
             CLUTTER_UNROLL
             for (int i = 0; i < height; ++i)
                 out.store(row + i, col, tile[i]);
@@ -156,40 +60,55 @@ void product_of(const planar_matrix& a,
     }
 }
 
-//! Forward substitution with u^H, or, on the reversed system, back substitution with u.
-template <bool Complex, bool Adjoint>
-void substitute(const planar_matrix& u, const planar_matrix& b, planar_matrix& x)
+/*!
+ * Forward substitution with u^H, or, on the reversed system, back substitution with u.
+ * Without `b`, it is the identity. `energies`, if given, gets each solution's squared
+ * length.
+ */
+template <class Real, bool Complex, bool Adjoint>
+void substitute(const basic_planar<Real>& u,
+                const basic_planar<Real>* b,
+                basic_planar<Real>& x,
+                Real* energies)
 {
     const index rows = u.rows();
-    const index cols = b.cols();
     auto lower = view_of<Complex>(u).transposed();
-    auto in = view_of<Complex>(b);
+    auto in = view_of<Complex>(b != nullptr ? *b : std::as_const(x));
     auto out = view_of<Complex>(x);
     if constexpr (!Adjoint) {
         lower = lower.rows_reversed(rows).transposed().rows_reversed(rows);
         in = in.rows_reversed(rows);
         out = out.rows_reversed(rows);
     }
-    for_each_band<Complex>(rows, [&](index row, auto band) HWY_ATTR {
+    const bool is_triangular = b == nullptr;
+    const index all_cols = x.cols();
+    for_each_band<band_height<Complex>>(0, rows, [=](index row, auto band) HWY_ATTR {
         constexpr int height = decltype(band)::value;
-        double reciprocals[height];
+        Real reciprocals[height];
         for (int i = 0; i < height; ++i)
             reciprocals[i] = 1 / *lower.at(row + i, row + i);
-        for (index col = 0; col < cols; col += lanes) {
-            pack<Complex> tile[height];
+        const index cols = is_triangular ? row + height : all_cols;
+        for (index col = 0; col < cols; col += lanes<Real>) {
+            pack<Real, Complex> tile[height];
             CLUTTER_UNROLL
             for (int i = 0; i < height; ++i)
                 tile[i] = in.load(row + i, col);
-            accumulate<-1, Adjoint>(tile, lower, row, out, col, row);
+            const index from = is_triangular ? col : 0;
+            accumulate<-1, Adjoint>(tile, lower, row, out, col, from, row);
+            auto energy = all<Real>(0);
             CLUTTER_UNROLL
             for (int i = 0; i < height; ++i) {
                 CLUTTER_UNROLL
                 for (int k = 0; k < i; ++k)
                     tile[i].template add_product<-1, Adjoint>(
                         lower.broadcast(row + i, row + k), tile[k]);
-                tile[i] = tile[i].scaled(hn::Set(d, reciprocals[i]));
+                tile[i] = tile[i].scaled(all(reciprocals[i]));
                 out.store(row + i, col, tile[i]);
+                energy = tile[i].add_dot(tile[i], energy);
             }
+            if (energies != nullptr)
+                store(row > from ? hn::Add(energy, load(energies + col)) : energy,
+                      energies + col);
         }
     });
 }
@@ -197,18 +116,18 @@ void substitute(const planar_matrix& u, const planar_matrix& b, planar_matrix& x
 template <bool Complex>
 bool factorise(planar_matrix& a)
 {
+    constexpr index width = lanes<double>;
     const index dim = a.rows();
     const auto u = view_of<Complex>(a);
     bool definite = true;
-    for_each_band<Complex>(dim, [&](index row, auto band) HWY_ATTR {
+    for_each_band<band_height<Complex>>(0, dim, [&](index row, auto band) HWY_ATTR {
         constexpr int height = decltype(band)::value;
-        const index first_col = row / lanes * lanes;
-        for (index col = first_col; col < dim && row > 0; col += lanes) {
-            pack<Complex> tile[height];
+        for (index col = row / width * width; col < dim && row > 0; col += width) {
+            pack<double, Complex> tile[height];
             CLUTTER_UNROLL
             for (int i = 0; i < height; ++i)
                 tile[i] = u.load(row + i, col);
-            accumulate<-1, true>(tile, u.transposed(), row, u, col, row);
+            accumulate<-1, true>(tile, u.transposed(), row, u, col, 0, row);
             CLUTTER_UNROLL
             for (int i = 0; i < height; ++i)
                 u.store(row + i, col, tile[i]);
@@ -216,100 +135,109 @@ bool factorise(planar_matrix& a)
         for (index i = row; i < row + height && definite; ++i) {
             const double pivot = *u.at(i, i);
             definite = pivot > 0 && std::isfinite(pivot);
-            const vec reciprocal = hn::Set(d, 1 / std::sqrt(std::abs(pivot)));
-            const index diagonal_col = i / lanes * lanes;
-            const auto below_diagonal = hn::FirstN(d, i - diagonal_col);
-            u.store(i, diagonal_col,
-                    u.load(i, diagonal_col)
-                        .scaled(hn::IfThenZeroElse(below_diagonal, reciprocal)));
-            for (index col = diagonal_col + lanes; col < dim; col += lanes)
-                u.store(i, col, u.load(i, col).scaled(reciprocal));
+            // The next pivot waits for this division only, and not for the root.
+            const double reciprocal = 1 / pivot;
             for (index next = i + 1; next < row + height; ++next) {
-                const auto coupling = u.broadcast(i, next);
-                for (index col = next / lanes * lanes; col < dim; col += lanes) {
+                const auto coupling = u.broadcast(i, next).scaled(all(reciprocal));
+                for (index col = next / width * width; col < dim; col += width) {
                     auto rest = u.load(next, col);
                     rest.template add_product<-1, true>(coupling, u.load(i, col));
                     u.store(next, col, rest);
                 }
             }
+            const auto factor = all(std::sqrt(std::abs(reciprocal)));
+            const index diagonal_col = i / width * width;
+            const auto below_diagonal = within<double>(i - diagonal_col);
+            u.store(i, diagonal_col,
+                    u.load(i, diagonal_col)
+                        .scaled(hn::IfThenZeroElse(below_diagonal, factor)));
+            for (index col = diagonal_col + width; col < dim; col += width)
+                u.store(i, col, u.load(i, col).scaled(factor));
         }
     });
     return definite;
 }
 
-HWY_INLINE double total(vec values) { return hn::GetLane(hn::SumOfLanes(d, values)); }
-
 //! Adds the weighted inner products of two bands of rows, over columns [begin, end).
-template <bool Complex, int Height, int Width>
-HWY_INLINE void add_scatter_tile(const planar_matrix& a,
-                                 const double* weights,
+template <int Height, int Width, bool OnDiagonal, class View, class Real>
+HWY_INLINE void add_scatter_tile(View in,
+                                 const Real* weights,
                                  index row,
                                  index col,
                                  index begin,
                                  index end,
                                  planar_matrix& sum)
 {
-    const auto in = view_of<Complex>(a);
-    // A tile that overhangs the edge repeats the last row and discards the result.
-    const index last = a.rows() - 1;
-    pack<Complex> tile[Height][Width];
-    for (index k = begin; k < end; k += lanes) {
-        const vec weight = hn::Load(d, weights + k);
+    typename View::values tile[Height][Width];
+    for (index k = begin; k < end; k += lanes<Real>) {
+        const auto weight = load(weights + k);
+        typename View::values left[Height];
+        CLUTTER_UNROLL
+        for (int i = 0; i < Height; ++i)
+            left[i] = in.load(row + i, k);
         CLUTTER_UNROLL
         for (int j = 0; j < Width; ++j) {
-            const auto right = in.load(std::min(col + j, last), k).scaled(weight);
+            const auto right =
+                (OnDiagonal ? left[j % Height] : in.load(col + j, k)).scaled(weight);
             CLUTTER_UNROLL
-            for (int i = 0; i < Height; ++i)
-                tile[i][j].template add_product<1, true>(
-                    right, in.load(std::min(row + i, last), k));
+            for (int i = 0; i < Height; ++i) {
+                if (!OnDiagonal || i < j)
+                    tile[i][j].template add_product<1, true>(right, left[i]);
+                else if (i == j)
+                    tile[i][j].re = right.add_dot(left[i], tile[i][j].re);
+            }
         }
     }
+    const auto out = view_of<View::is_complex>(sum);
     CLUTTER_UNROLL
     for (int i = 0; i < Height; ++i) {
         CLUTTER_UNROLL
         for (int j = 0; j < Width; ++j) {
-            if (col + j > last || row + i > col + j)
-                continue;
-            sum.re(row + i)[col + j] += total(tile[i][j].re);
-            if (Complex && row + i != col + j)
-                sum.im(row + i)[col + j] += total(tile[i][j].im);
+            double* const entry = out.at(row + i, col + j);
+            if (!OnDiagonal || i <= j)
+                *entry += total(tile[i][j].re);
+            if (View::is_complex && (!OnDiagonal || i < j))
+                entry[out.plane] += total(tile[i][j].im);
         }
     }
 }
 
-template <bool Complex>
-void scatter_of(const planar_matrix& a, const double* weights, planar_matrix& sum)
+template <class Real, bool Complex>
+void scatter_of(const basic_planar<Real>& a, const Real* weights, planar_matrix& sum)
 {
-    constexpr int height = Complex ? 2 : 4;
-    constexpr int width = 2;
-    constexpr index cached_columns = 1024;
-    for (index begin = 0; begin < a.cols(); begin += cached_columns) {
-        const index end = std::min(begin + cached_columns, a.cols());
-        for (index row = 0; row < a.rows(); row += height)
-            for (index col = row; col < a.rows(); col += width)
-                add_scatter_tile<Complex, height, width>(a, weights, row, col, begin, end,
-                                                         sum);
+    constexpr bool has_32_registers = sizeof(vec<Real>) == 64 || HWY_ARCH_ARM_A64;
+    constexpr int height = Complex && !has_32_registers ? 2 : 4;
+    constexpr int width = !Complex && has_32_registers ? 4 : 2;
+    // These stay in the cache, and are few enough to be summed in 32 bits.
+    constexpr index columns = 1024;
+    const auto in = view_of<Complex>(a);
+    for (index begin = 0; begin < a.cols(); begin += columns) {
+        const index end = std::min(begin + columns, a.cols());
+        for_each_band<height>(0, a.rows(), [&](index row, auto band) HWY_ATTR {
+            constexpr int size = decltype(band)::value;
+            add_scatter_tile<size, size, true>(in, weights, row, row, begin, end, sum);
+            for_each_band<width>(
+                row + size, a.rows(), [&](index col, auto other) HWY_ATTR {
+                    add_scatter_tile<size, decltype(other)::value, false>(
+                        in, weights, row, col, begin, end, sum);
+                });
+        });
     }
 }
 
-template <bool Complex>
-HWY_INLINE vec add_real_product(const pack<Complex>& a, const pack<Complex>& b, vec sum)
-{
-    const vec product = hn::Mul(a.re, b.re);
-    return hn::Add(sum, Complex ? hn::MulAdd(a.im, b.im, product) : product);
-}
-
-template <bool Complex>
-void dots_of(const planar_matrix& a, const planar_matrix& b, double* dots)
+template <class Real, bool Complex>
+void dots_of(const basic_planar<Real>& a, const basic_planar<Real>& b, Real* dots)
 {
     const auto left = view_of<Complex>(a);
     const auto right = view_of<Complex>(b);
     const index rows = a.rows();
-    for (index col = 0; col < a.cols(); col += lanes) {
-        vec sum = hn::Zero(d);
+    const index cols = a.cols();
+    for (index col = 0; col < cols; col += lanes<Real>) {
+        auto sum = all<Real>(0);
         for (index row = 0; row < rows; ++row)
-            sum = add_real_product(left.load(row, col), right.load(row, col), sum);
-        hn::Store(sum, d, dots + col);
+            sum = hn::Add(
+                sum, left.load(row, col).add_dot(right.load(row, col), all<Real>(0)));
+        store(sum, dots + col);
     }
 }
 
@@ -320,10 +248,10 @@ void powers_of(const planar_matrix& a, const double* factors, planar_matrix& pow
     const index cols = a.cols();
     for (index row = 0; row < a.rows(); ++row) {
         double* out = powers.re(row);
-        for (index col = 0; col < cols; col += lanes) {
+        for (index col = 0; col < cols; col += lanes<double>) {
             const auto value = in.load(row, col);
-            const vec power = add_real_product(value, value, hn::Zero(d));
-            hn::Store(hn::Mul(power, hn::Load(d, factors + col)), d, out + col);
+            store(hn::Mul(value.add_dot(value, all(0.0)), load(factors + col)),
+                  out + col);
         }
     }
 }
@@ -333,24 +261,29 @@ void powers_of(const planar_matrix& a, const double* factors, planar_matrix& pow
 void product_kernel(const planar_matrix& a,
                     bool adjoint,
                     const planar_matrix& b,
-                    bool upper_only,
+                    product_form form,
                     planar_matrix& product)
 {
     const auto kernel =
         b.is_complex() ? (adjoint ? product_of<true, true> : product_of<true, false>)
                        : (adjoint ? product_of<false, true> : product_of<false, false>);
-    kernel(a, b, upper_only, product);
+    kernel(a, b, form, product);
 }
 
-void solve_kernel(const planar_matrix& u,
-                  bool adjoint,
-                  const planar_matrix& b,
-                  planar_matrix& x)
+template <class Real>
+void forward(const basic_planar<Real>& u,
+             const basic_planar<Real>* b,
+             basic_planar<Real>& x,
+             Real* energies)
 {
-    const auto kernel =
-        b.is_complex() ? (adjoint ? substitute<true, true> : substitute<true, false>)
-                       : (adjoint ? substitute<false, true> : substitute<false, false>);
-    kernel(u, b, x);
+    (u.is_complex() ? substitute<Real, true, true>
+                    : substitute<Real, false, true>)(u, b, x, energies);
+}
+
+void backward_kernel(const planar_matrix& u, const planar_matrix& b, planar_matrix& x)
+{
+    (u.is_complex() ? substitute<double, true, false>
+                    : substitute<double, false, false>)(u, &b, x, nullptr);
 }
 
 bool cholesky_kernel(planar_matrix& a)
@@ -358,14 +291,16 @@ bool cholesky_kernel(planar_matrix& a)
     return a.is_complex() ? factorise<true>(a) : factorise<false>(a);
 }
 
-void scatter_kernel(const planar_matrix& a, const double* weights, planar_matrix& sum)
+template <class Real>
+void scatter(const basic_planar<Real>& a, const Real* weights, planar_matrix& sum)
 {
-    (a.is_complex() ? scatter_of<true> : scatter_of<false>)(a, weights, sum);
+    (a.is_complex() ? scatter_of<Real, true> : scatter_of<Real, false>)(a, weights, sum);
 }
 
-void dots_kernel(const planar_matrix& a, const planar_matrix& b, double* dots)
+template <class Real>
+void dots(const basic_planar<Real>& a, const basic_planar<Real>& b, Real* dots)
 {
-    (a.is_complex() ? dots_of<true> : dots_of<false>)(a, b, dots);
+    (a.is_complex() ? dots_of<Real, true> : dots_of<Real, false>)(a, b, dots);
 }
 
 void powers_kernel(const planar_matrix& a, const double* factors, planar_matrix& powers)
@@ -373,18 +308,14 @@ void powers_kernel(const planar_matrix& a, const double* factors, planar_matrix&
     (a.is_complex() ? powers_of<true> : powers_of<false>)(a, factors, powers);
 }
 
-const char* name_kernel() { return hwy::TargetName(HWY_TARGET); }
+constexpr auto& forward_64 = forward<double>;
+constexpr auto& forward_32 = forward<float>;
+constexpr auto& scatter_64 = scatter<double>;
+constexpr auto& scatter_32 = scatter<float>;
+constexpr auto& dots_64 = dots<double>;
+constexpr auto& dots_32 = dots<float>;
 
-double logs_kernel(const double* values, index count)
-{
-    vec sum = hn::Zero(d);
-    for (index i = 0; i < count; i += lanes) {
-        const vec value = hn::IfThenElse(hn::FirstN(d, std::min(count - i, lanes)),
-                                         hn::Load(d, values + i), hn::Set(d, 1.0));
-        sum = hn::Add(sum, hn::Log(d, value));
-    }
-    return total(sum);
-}
+const char* name_kernel() { return hwy::TargetName(HWY_TARGET); }
 
 } // namespace gr::clutter::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -393,12 +324,15 @@ HWY_AFTER_NAMESPACE();
 namespace gr::clutter::simd {
 
 HWY_EXPORT(product_kernel);
-HWY_EXPORT(solve_kernel);
+HWY_EXPORT(forward_64);
+HWY_EXPORT(forward_32);
+HWY_EXPORT(backward_kernel);
 HWY_EXPORT(cholesky_kernel);
-HWY_EXPORT(scatter_kernel);
-HWY_EXPORT(dots_kernel);
+HWY_EXPORT(scatter_64);
+HWY_EXPORT(scatter_32);
+HWY_EXPORT(dots_64);
+HWY_EXPORT(dots_32);
 HWY_EXPORT(powers_kernel);
-HWY_EXPORT(logs_kernel);
 HWY_EXPORT(name_kernel);
 
 const char* instruction_set() { return HWY_DYNAMIC_DISPATCH(name_kernel)(); }
@@ -406,7 +340,7 @@ const char* instruction_set() { return HWY_DYNAMIC_DISPATCH(name_kernel)(); }
 void multiply(const planar_matrix& a, const planar_matrix& b, planar_matrix& product)
 {
     product.resize(a.rows(), b.cols(), b.is_complex());
-    HWY_DYNAMIC_DISPATCH(product_kernel)(a, false, b, false, product);
+    HWY_DYNAMIC_DISPATCH(product_kernel)(a, false, b, product_form::general, product);
 }
 
 void multiply_adjoint(const planar_matrix& a,
@@ -414,20 +348,30 @@ void multiply_adjoint(const planar_matrix& a,
                       planar_matrix& product)
 {
     product.resize(a.cols(), b.cols(), b.is_complex());
-    HWY_DYNAMIC_DISPATCH(product_kernel)(a, true, b, false, product);
+    HWY_DYNAMIC_DISPATCH(product_kernel)(a, true, b, product_form::general, product);
 }
 
 void gram(const planar_matrix& a, planar_matrix& product)
 {
     product.resize(a.cols(), a.cols(), a.is_complex());
-    HWY_DYNAMIC_DISPATCH(product_kernel)(a, true, a, true, product);
+    HWY_DYNAMIC_DISPATCH(product_kernel)(a, true, a, product_form::hermitian, product);
 }
 
-void scatter(const planar_matrix& a, const planar_matrix& weights, planar_matrix& sum)
+void gram_of_lower(const planar_matrix& lower, planar_matrix& product)
+{
+    product.resize(lower.cols(), lower.cols(), lower.is_complex());
+    HWY_DYNAMIC_DISPATCH(product_kernel)
+    (lower, true, lower, product_form::of_lower_triangles, product);
+}
+
+template <class Real>
+void scatter(const basic_planar<Real>& a,
+             const basic_planar<Real>& weights,
+             planar_matrix& sum)
 {
     sum.resize(a.rows(), a.rows(), a.is_complex());
     sum.set_zero();
-    HWY_DYNAMIC_DISPATCH(scatter_kernel)(a, weights.re(), sum);
+    CLUTTER_DISPATCH(Real, scatter)(a, weights.re(), sum);
 }
 
 bool cholesky(planar_matrix& a) { return HWY_DYNAMIC_DISPATCH(cholesky_kernel)(a); }
@@ -435,19 +379,40 @@ bool cholesky(planar_matrix& a) { return HWY_DYNAMIC_DISPATCH(cholesky_kernel)(a
 void solve_adjoint(const planar_matrix& u, const planar_matrix& b, planar_matrix& x)
 {
     x.resize(b.rows(), b.cols(), b.is_complex());
-    HWY_DYNAMIC_DISPATCH(solve_kernel)(u, true, b, x);
+    HWY_DYNAMIC_DISPATCH(forward_64)(u, &b, x, nullptr);
+}
+
+template <class Real>
+void whiten(const basic_planar<Real>& u,
+            const basic_planar<Real>& b,
+            basic_planar<Real>& x,
+            basic_planar<Real>& energies)
+{
+    x.resize(b.rows(), b.cols(), b.is_complex());
+    energies.resize(1, b.cols(), false);
+    CLUTTER_DISPATCH(Real, forward)(u, &b, x, energies.re());
+}
+
+void invert_adjoint(const planar_matrix& u, planar_matrix& x, planar_matrix& energies)
+{
+    x.set_identity(u.rows(), u.is_complex());
+    energies.resize(1, u.rows(), false);
+    HWY_DYNAMIC_DISPATCH(forward_64)(u, nullptr, x, energies.re());
 }
 
 void solve(const planar_matrix& u, const planar_matrix& b, planar_matrix& x)
 {
     x.resize(b.rows(), b.cols(), b.is_complex());
-    HWY_DYNAMIC_DISPATCH(solve_kernel)(u, false, b, x);
+    HWY_DYNAMIC_DISPATCH(backward_kernel)(u, b, x);
 }
 
-void column_dots(const planar_matrix& a, const planar_matrix& b, planar_matrix& dots)
+template <class Real>
+void column_dots(const basic_planar<Real>& a,
+                 const basic_planar<Real>& b,
+                 basic_planar<Real>& dots)
 {
     dots.resize(1, a.cols(), false);
-    HWY_DYNAMIC_DISPATCH(dots_kernel)(a, b, dots.re());
+    CLUTTER_DISPATCH(Real, dots)(a, b, dots.re());
 }
 
 void scaled_powers(const planar_matrix& a,
@@ -458,10 +423,14 @@ void scaled_powers(const planar_matrix& a,
     HWY_DYNAMIC_DISPATCH(powers_kernel)(a, column_factors.re(), powers);
 }
 
-double sum_of_logs(const planar_matrix& values)
-{
-    return HWY_DYNAMIC_DISPATCH(logs_kernel)(values.re(), values.cols());
-}
+template void scatter(const planar_matrix&, const planar_matrix&, planar_matrix&);
+template void scatter(const planar_floats&, const planar_floats&, planar_matrix&);
+template void
+whiten(const planar_matrix&, const planar_matrix&, planar_matrix&, planar_matrix&);
+template void
+whiten(const planar_floats&, const planar_floats&, planar_floats&, planar_floats&);
+template void column_dots(const planar_matrix&, const planar_matrix&, planar_matrix&);
+template void column_dots(const planar_floats&, const planar_floats&, planar_floats&);
 
 } // namespace gr::clutter::simd
 #endif

@@ -21,9 +21,12 @@ constexpr index max_lanes = 8;
  * Rows are padded with zeros to whole vectors, so no kernel has a remainder loop.
  * Memory is kept when the shape shrinks, so a reused matrix stops allocating.
  */
-class planar_matrix
+template <class Real>
+class basic_planar
 {
 public:
+    static constexpr index lanes = max_lanes * sizeof(double) / sizeof(Real);
+
     //! Keeps the contents if the shape is unchanged, and zeroes them otherwise.
     void resize(index rows, index cols, bool is_complex)
     {
@@ -32,12 +35,12 @@ public:
         d_rows = rows;
         d_cols = cols;
         d_is_complex = is_complex;
-        d_stride = (cols + max_lanes - 1) / max_lanes * max_lanes;
+        d_stride = (cols + lanes - 1) / lanes * lanes;
         // Rows a power of two apart would compete for the same cache sets.
-        if (d_stride % 64 == 0)
-            d_stride += max_lanes;
+        if (d_stride % (8 * lanes) == 0)
+            d_stride += lanes;
         if (size() > d_capacity) {
-            d_values = hwy::AllocateAligned<double>(size());
+            d_values = hwy::AllocateAligned<Real>(size());
             d_capacity = d_values ? size() : 0;
             if (!d_values)
                 throw std::bad_alloc();
@@ -45,13 +48,13 @@ public:
         set_zero();
     }
 
-    void assign(const planar_matrix& other)
+    void assign(const basic_planar& other)
     {
         resize(other.d_rows, other.d_cols, other.d_is_complex);
         std::copy_n(other.d_values.get(), size(), d_values.get());
     }
 
-    void set_zero() { std::fill_n(d_values.get(), size(), 0.0); }
+    void set_zero() { std::fill_n(d_values.get(), size(), Real(0)); }
 
     void set_identity(index dim, bool is_complex)
     {
@@ -60,7 +63,7 @@ public:
         add_to_diagonal(1);
     }
 
-    void add_to_diagonal(double value)
+    void add_to_diagonal(Real value)
     {
         for (index i = 0; i < d_rows; ++i)
             re(i)[i] += value;
@@ -71,11 +74,11 @@ public:
     index stride() const { return d_stride; }
     bool is_complex() const { return d_is_complex; }
 
-    double* re(index row = 0) { return d_values.get() + row * d_stride; }
-    const double* re(index row = 0) const { return d_values.get() + row * d_stride; }
+    Real* re(index row = 0) { return d_values.get() + row * d_stride; }
+    const Real* re(index row = 0) const { return d_values.get() + row * d_stride; }
     //! Only for a complex matrix.
-    double* im(index row = 0) { return re(d_rows + row); }
-    const double* im(index row = 0) const { return re(d_rows + row); }
+    Real* im(index row = 0) { return re(d_rows + row); }
+    const Real* im(index row = 0) const { return re(d_rows + row); }
 
     std::complex<double> at(index row, index col) const
     {
@@ -85,12 +88,16 @@ public:
 private:
     index size() const { return d_rows * d_stride * (d_is_complex ? 2 : 1); }
 
-    hwy::AlignedFreeUniquePtr<double[]> d_values;
+    hwy::AlignedFreeUniquePtr<Real[]> d_values;
     index d_capacity = 0;
     index d_rows = 0;
     index d_cols = 0;
     index d_stride = 0;
     bool d_is_complex = false;
 };
+
+using planar_matrix = basic_planar<double>;
+//! For snapshots alone. Their sums and every small matrix are kept in 64 bits.
+using planar_floats = basic_planar<float>;
 
 } // namespace gr::clutter::simd

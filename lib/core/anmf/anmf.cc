@@ -156,6 +156,7 @@ void anmf<T>::forget()
 {
     d_workspace->trained = d_workspace->has_law = false;
     d_workspace->thresholds.setOnes();
+    d_workspace->estimator.restart();
     restart_integration();
 }
 

@@ -60,7 +60,6 @@ struct direction_finder::workspace {
     direction_options options;
     direction_grid grid;
     planar_matrix steering = {};
-    planar_matrix ones = {};
     std::map<std::array<index, 3>, double> misses_by_chance = {};
 
     eigenmodes modes = {};
@@ -69,7 +68,7 @@ struct direction_finder::workspace {
     planar_matrix coordinates = {}; //!< Of each steering vector, in the modes.
     //! Row k: the share of each steering vector that lies in mode k and the weaker ones.
     planar_matrix tails = {};
-    Eigen::ArrayXd valleys = {}; //!< What the spectrum is the reciprocal of.
+    planar_matrix reciprocals = {}; //!< Of the spectrum.
     std::vector<grid_point> minima = {};
     std::vector<bearing> bearings = {};
 
@@ -90,13 +89,7 @@ void direction_finder::workspace::project()
 {
     load(modes.analysis(), analysis);
     simd::multiply_adjoint(analysis, steering, coordinates);
-    simd::scaled_powers(coordinates, ones, tails);
-    for (index k = modes.size() - 1; k > 0; --k)
-        values(tails, k - 1) += values(tails, k);
-    // A vector may lie on dead channels alone.
-    valleys = (values(tails, 0) + std::numeric_limits<double>::min()).inverse();
-    for (index k = 0; k < modes.size(); ++k)
-        values(tails, k) *= valleys;
+    simd::tail_shares(coordinates, tails);
 }
 
 Eigen::VectorXcd direction_finder::workspace::coordinates_of(index id) const
@@ -246,6 +239,7 @@ explanation direction_finder::workspace::explain_with_own_noise(double snapshots
 
 void direction_finder::workspace::scan(index dims)
 {
+    auto valleys = resized(reciprocals, vectors.cols());
     if (options.method == spectrum_method::music) {
         valleys = values(tails, std::max<index>(dims, 1));
         return;
@@ -300,7 +294,6 @@ direction_finder::direction_finder(const steering_bank<complex>& steering,
         steering.vectors, options,
         direction_grid(steering.vectors, has_own ? steering.view->directions : angles) });
     load(steering.vectors, d_workspace->steering);
-    resized(d_workspace->ones, steering.vectors.cols()).setOnes();
 }
 
 direction_finder::direction_finder(direction_finder&&) noexcept = default;
@@ -322,8 +315,8 @@ status_flags direction_finder::find(matrix_in<complex> covariance,
     explanation found = work.explain_with_own_noise(snapshots);
     work.scan(found.dims);
     if (work.options.method != spectrum_method::music && found.count() > 0) {
-        work.grid.find_minima(work.valleys, std::numeric_limits<double>::max(),
-                              work.minima);
+        work.grid.find_minima(values(work.reciprocals),
+                              std::numeric_limits<double>::max(), work.minima);
         found = work.explain_minima(found.dims);
     }
     for (const peak& each : found.peaks)
@@ -331,11 +324,7 @@ status_flags direction_finder::find(matrix_in<complex> covariance,
     std::sort(work.bearings.begin(), work.bearings.end(),
               [](const bearing& a, const bearing& b) { return a.power > b.power; });
 
-    constexpr double deepest = 1e-20;
-    const auto to_db = static_cast<float>(-10 / std::log(10));
-    const double scale = 1 / std::max(work.valleys.minCoeff(), deepest);
-    spectrum = (work.valleys * scale).cast<float>();
-    spectrum = (spectrum.array().max(1).log() * to_db).max(floor_db);
+    simd::decibels_of_reciprocals(work.reciprocals, floor_db, spectrum.data());
     return flags;
 }
 

@@ -5,11 +5,9 @@
 #include "core/array/averaging.h"
 #include "core/dense.h"
 #include "core/require.h"
-#include "core/tyler/snapshot_worth.h"
+#include "core/tyler/scaling.h"
 #include "core/tyler/tyler_estimator.h"
 #include "core/usable_snapshots.h"
-
-#include <boost/math/special_functions/gamma.hpp>
 
 #include <iomanip>
 
@@ -43,9 +41,8 @@ struct covariance_estimator<T>::workspace {
     planar_matrix distances;
     planar_matrix scatter;
     matrix<T> whole; //!< Before spatial smoothing.
-    snapshot_worth worth;
-    double median_shape = 0;
-    double median_over_mean = 1;
+    planar_matrix scratch;
+    median_scale median;
 
     fit_summary estimate_tyler(matrix_in<T> snapshots, matrix_out<T> covariance);
     fit_summary estimate_sample(matrix_in<T> snapshots, matrix_out<T> covariance);
@@ -59,18 +56,10 @@ double covariance_estimator<T>::workspace::robust_power()
     const training_set& data = tyler.data();
     const auto fitted_weights = values(tyler.solver().weights());
     const auto leverages = values(tyler.solver().leverages());
-    auto each = resized(distances, data.count());
-    each = values(data.energies()) * leverages / fitted_weights;
-    double* const middle = each.data() + each.size() / 2;
-    std::nth_element(each.data(), middle, each.data() + each.size());
-
-    // On Gaussian data the distances are Gamma distributed.
-    const double shape = double(data.parts() * data.dim()) / 2;
-    if (shape != median_shape) {
-        median_shape = shape;
-        median_over_mean = boost::math::gamma_p_inv(shape, 0.5) / shape;
-    }
-    return *middle / median_over_mean * fitted_weights.sum() / leverages.sum();
+    resized(distances, data.count()) =
+        values(data.energies()) * leverages / fitted_weights;
+    return median.mean_of(distances, scratch, data.parts() * data.dim()) *
+           fitted_weights.sum() / leverages.sum();
 }
 
 template <class T>
@@ -84,8 +73,12 @@ fit_summary covariance_estimator<T>::workspace::estimate_tyler(matrix_in<T> snap
         covariance.setZero();
         return summary;
     }
-    simd::scatter(data.unit_snapshots(), tyler.solver().weights(), scatter);
-    scatter.add_to_diagonal(tyler.solver().loading());
+    if (data.is_undersampled()) {
+        simd::scatter(data.unit_snapshots(), tyler.solver().weights(), scatter);
+        scatter.add_to_diagonal(tyler.solver().loading());
+    } else {
+        scatter.assign(tyler.solver().scatter());
+    }
     const double scale = robust_power() / trace(scatter);
     if (data.is_reduced()) {
         const matrix<T> expansion = to_matrix<T>(data.expansion());
@@ -103,21 +96,12 @@ template <class T>
 fit_summary covariance_estimator<T>::workspace::estimate_sample(matrix_in<T> snapshots,
                                                                 matrix_out<T> covariance)
 {
-    fit_summary summary;
-    summary.status = load_usable<T>(snapshots, samples, distances);
-    summary.snapshots = samples.cols();
-    summary.shrinkage =
-        options.shrinkage.kind() == rule::fixed ? options.shrinkage.value() : 0;
-    resized(weights, samples.cols()) = 1 - summary.shrinkage;
+    const status_flags flags = load_usable<T>(snapshots, samples, distances);
+    resized(weights, samples.cols()).setOnes();
     simd::scatter(samples, weights, scatter);
-    index live_channels = 0;
-    for (index i = 0; i < scatter.rows(); ++i)
-        live_channels += scatter.re(i)[i] > 0 ? 1 : 0;
-    summary.rank = std::min(live_channels, samples.cols());
-    scatter.add_to_diagonal(summary.shrinkage * values(distances).sum() /
-                            double(samples.rows()));
-    store_hermitian<T>(scatter, 1 / double(std::max<index>(samples.cols(), 1)),
-                       covariance);
+    fit_summary summary = store_sample_covariance<T>(scatter, samples.cols(),
+                                                     options.shrinkage, covariance);
+    summary.status = flags;
     return summary;
 }
 
@@ -176,13 +160,9 @@ fit_summary covariance_estimator<T>::estimate(matrix_in<T> snapshots,
 }
 
 template <class T>
-double covariance_estimator<T>::effective_snapshots()
+void covariance_estimator<T>::restart()
 {
-    workspace& work = *d_workspace;
-    if (work.options.estimator == estimator_kind::sample)
-        return work.worth.of(work.samples, work.scatter);
-    const training_set& data = work.tyler.data();
-    return work.worth.of(data.unit_snapshots(), data.gram());
+    d_workspace->tyler.restart();
 }
 
 template class covariance_estimator<double>;

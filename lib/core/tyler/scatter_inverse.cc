@@ -38,18 +38,17 @@ const planar_matrix& scatter_inverse::to_working(const planar_matrix& x)
 
 // If undersampled, S^-1 = I - B^H B with B = factor^-H Y^H (Woodbury), and this applies
 // B.
-void scatter_inverse::whiten(const planar_matrix& working)
+void scatter_inverse::whiten(const planar_matrix& working, planar_matrix& energies)
 {
     if (d_undersampled)
         simd::multiply_adjoint(d_weighted, working, d_whitened);
-    simd::solve_adjoint(d_factor, d_undersampled ? d_whitened : working, d_whitened);
+    simd::whiten(d_factor, d_undersampled ? d_whitened : working, d_whitened, energies);
 }
 
 void scatter_inverse::distances(const planar_matrix& x, planar_matrix& distances)
 {
     const planar_matrix& working = to_working(x);
-    whiten(working);
-    simd::column_dots(d_whitened, d_whitened, distances);
+    whiten(working, distances);
     if (d_undersampled) {
         simd::column_dots(working, working, d_dots);
         values(distances) = values(d_dots) - values(distances);
@@ -64,7 +63,7 @@ void scatter_inverse::distances(const planar_matrix& x, planar_matrix& distances
 void scatter_inverse::design(const planar_matrix& steering, filter_bank& bank)
 {
     const planar_matrix& working = to_working(steering);
-    whiten(working);
+    whiten(working, d_dots);
     simd::solve(d_factor, d_whitened, d_whitened);
     planar_matrix& filters = d_reduced ? d_product : bank.filters;
     if (d_undersampled) {

@@ -26,7 +26,7 @@ public:
 
 private:
     const planar_matrix& to_working(const planar_matrix& x);
-    void whiten(const planar_matrix& working);
+    void whiten(const planar_matrix& working, planar_matrix& energies);
 
     planar_matrix d_factor;
     planar_matrix d_weighted; //!< Y = x sqrt(w), if undersampled.

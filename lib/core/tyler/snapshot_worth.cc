@@ -4,28 +4,26 @@
 
 namespace gr::clutter::core {
 
-double snapshot_worth::of(const planar_matrix& snapshots, const planar_matrix& scatter)
+double snapshot_worth::of(const planar_floats& snapshots,
+                          index usable,
+                          const planar_matrix& covariance)
 {
-    constexpr index stretch_values = 256;
+    constexpr index stretch_values = 512;
     constexpr double significance = 8;
 
     const index dim = snapshots.rows();
-    const auto count = double(snapshots.cols());
-    if (snapshots.cols() < std::max<index>(16, 2 * dim))
+    const auto count = double(usable);
+    if (usable < std::max<index>(16, 2 * dim))
         return count;
-    d_factor.assign(scatter);
-    d_factor.add_to_diagonal(1e-9 * trace(scatter));
+    d_factor.assign(covariance);
+    d_factor.add_to_diagonal(1e-9 * trace(covariance));
     if (!simd::cholesky(d_factor))
         return count;
 
     // Whitened, so that the noise counts and not the strongest source.
-    const index length =
-        std::min(snapshots.cols(), std::max<index>(32, stretch_values / dim));
-    d_stretch.resize(dim, length, snapshots.is_complex());
-    for_each_line(d_stretch,
-                  [&](auto line, index i) { line = values(snapshots, i).head(length); });
-    simd::solve_adjoint(d_factor, d_stretch, d_stretch);
-    simd::column_dots(d_stretch, d_stretch, d_energies);
+    const index length = std::min(usable, std::max<index>(32, stretch_values / dim));
+    copy_columns(snapshots, length, d_stretch);
+    simd::whiten(d_factor, d_stretch, d_stretch, d_energies);
     const double squared =
         std::min(1.0, std::norm(lagged_product(d_stretch, 1) /
                                 values(d_energies).segment(1, length - 1).sum()));

@@ -9,8 +9,9 @@ namespace gr::clutter::core {
 class snapshot_worth
 {
 public:
-    //! \param scatter The upper triangle of a multiple of the snapshots' covariance.
-    double of(const planar_matrix& snapshots, const planar_matrix& scatter);
+    //! \param usable How many of the snapshots count.
+    double
+    of(const planar_floats& snapshots, index usable, const planar_matrix& covariance);
 
 private:
     planar_matrix d_factor;

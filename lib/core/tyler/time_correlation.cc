@@ -47,7 +47,7 @@ void time_correlation::inspect(tyler_solver& solved)
                       d_series.is_complex());
 }
 
-double time_correlation::variance_factor(const tyler_solver& solved, index length)
+double time_correlation::variance_factor(tyler_solver& solved, index length)
 {
     // A band's correlation passes through zero, so one empty lag is not its end.
     constexpr index most_empty_lags = 3;
@@ -110,7 +110,7 @@ void time_correlation::measure_terms()
     }
 }
 
-const planar_matrix& time_correlation::leverages(const tyler_solver& solved)
+const planar_matrix& time_correlation::leverages(tyler_solver& solved)
 {
     if (!d_matters)
         return solved.leverages();

@@ -20,10 +20,10 @@ public:
     bool matters() const { return d_matters; }
 
     //! The leverages of independent terms: of the snapshots, unless matters().
-    const planar_matrix& leverages(const tyler_solver& solved);
+    const planar_matrix& leverages(tyler_solver& solved);
 
     //! How much correlation raises the variance of a mean of so many snapshots' powers.
-    double variance_factor(const tyler_solver& solved, index length);
+    double variance_factor(tyler_solver& solved, index length);
 
 private:
     void prepare_transform(index length, double carrier, bool is_complex);

@@ -79,7 +79,7 @@ void training_set::assign(matrix_in<T> snapshots)
 
 void training_set::normalise()
 {
-    resized(d_factors, count()) = values(d_energies).rsqrt();
+    simd::reciprocal_roots(d_energies, d_factors);
     scale_columns(d_unit, d_factors);
 }
 

@@ -10,13 +10,22 @@ namespace gr::clutter::core {
 
 namespace {
 
-//! The shrinkages that a search tries, as logits.
-constexpr std::array<double, 10> grid = { 4, 2.5, 1.5, 0.7, 0, -0.7, -1.5, -2.5, -4, -6 };
+constexpr const auto& grid = shrinkage_logits;
 constexpr int grid_size = grid.size();
+
 constexpr double pilot_shrinkage = 0.1;
 constexpr double unsolvable = std::numeric_limits<double>::infinity();
 
-double logistic(double logit) { return 1 / (1 + std::exp(-logit)); }
+//! A loss is flat in the weights near their solution, so it needs them only roughly.
+double rough_tolerance(const tyler_options& options)
+{
+    return std::min(10 * options.tolerance, 0.03);
+}
+
+window_shape shape_of(const training_set& data)
+{
+    return { data.dim(), data.count(), data.parts() };
+}
 
 //! With many snapshots the best shrinkage is near an end, and the CWH oracle tells which.
 int first_guess(const training_set& data)
@@ -51,8 +60,16 @@ fit_summary tyler_estimator::fit(const tyler_options& options,
         return summary;
     d_solver.start(d_data);
     d_knows_correlation = false;
-    const double chosen = choose_shrinkage(options, steering);
+    const bool follows =
+        options.may_follow() && d_data.count() > 2 && d_data.count() != d_data.dim() &&
+        options.shrinkage.kind() == shrinkage_setting::rule::leave_one_out;
+    const std::optional<double> followed =
+        follows ? follow(rough_tolerance(options)) : std::nullopt;
+    const double chosen = followed ? *followed : choose_shrinkage(options, steering);
     summary.shrinkage = solve_at_least(chosen, options.tolerance);
+    if (follows && !followed)
+        d_follower.anchor(summary.shrinkage, shape_of(d_data),
+                          d_solver.traces_of_inverse());
     summary.iterations = d_solver.iterations();
     if (summary.shrinkage != chosen)
         summary.status |= status::shrinkage_raised;
@@ -66,6 +83,15 @@ time_correlation& tyler_estimator::correlation()
     if (!std::exchange(d_knows_correlation, true))
         d_correlation.inspect(d_solver);
     return d_correlation;
+}
+
+std::optional<double> tyler_estimator::follow(double tolerance)
+{
+    return d_follower.follow(shape_of(d_data), [&](double shrinkage) {
+        return d_solver.solve(shrinkage, 10 * tolerance)
+                   ? std::optional(d_solver.traces_of_inverse())
+                   : std::nullopt;
+    });
 }
 
 //! Returns the shrinkage at which a solution was found.
@@ -87,8 +113,7 @@ double tyler_estimator::choose_shrinkage(const tyler_options& options,
 {
     using rule = shrinkage_setting::rule;
     const shrinkage_setting& setting = options.shrinkage;
-    // A loss is flat in the weights near their solution, so it needs them only roughly.
-    const double rough = std::min(10 * options.tolerance, 0.03);
+    const double rough = rough_tolerance(options);
     switch (setting.kind()) {
     case rule::leave_one_out:
         return minimise(rough, [&] {

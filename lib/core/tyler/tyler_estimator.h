@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/tyler/scatter_inverse.h"
+#include "core/tyler/shrinkage_follower.h"
 #include "core/tyler/time_correlation.h"
 
 #include <gnuradio/clutter/core/covariance.h>
@@ -26,6 +27,9 @@ public:
      */
     fit_summary fit(const tyler_options& options, const planar_matrix& steering);
 
+    //! Lets the next fit of a stream owe nothing to those before it.
+    void restart() { d_follower.forget(); }
+
     const training_set& data() const { return d_data; }
     tyler_solver& solver() { return d_solver; }
     //! That of the data, judged on the first solution of this fit that needs it.
@@ -33,6 +37,7 @@ public:
 
 private:
     double choose_shrinkage(const tyler_options& options, const planar_matrix& steering);
+    std::optional<double> follow(double tolerance);
     template <class Loss>
     double minimise(double tolerance, const Loss& loss);
     double solve_at_least(double shrinkage, double tolerance);
@@ -40,6 +45,7 @@ private:
     training_set d_data;
     tyler_solver d_solver;
     tyler_solver::solution d_best;
+    shrinkage_follower d_follower;
     time_correlation d_correlation;
     bool d_knows_correlation = false;
     scatter_inverse d_inverse;

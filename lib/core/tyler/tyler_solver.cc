@@ -32,9 +32,8 @@ void tyler_solver::start(const training_set& data)
     d_data = &data;
     d_state.shrinkage = -1;
     d_iterations = 0;
-    if (d_identity.rows() != data.rank() ||
-        d_identity.is_complex() != data.gram().is_complex())
-        d_identity.set_identity(data.rank(), data.gram().is_complex());
+    d_is_evaluated = false;
+    d_scale_slope = 0;
 }
 
 void tyler_solver::save(solution& copy) const
@@ -47,43 +46,82 @@ void tyler_solver::resume_from(const solution& saved)
 {
     d_state.weights.assign(saved.weights);
     d_state.shrinkage = saved.shrinkage;
+    d_is_evaluated = false;
 }
 
+//! Evaluates the best weights that are known for this shrinkage.
+bool tyler_solver::begin(double shrinkage)
+{
+    constexpr double small_move = 1.5;
+    const double before = std::exchange(d_state.shrinkage, shrinkage);
+    d_mean_leverage = (1 - shrinkage) * double(d_data->rank()) / double(d_data->count());
+    if (shrinkage > 0 && before > 0) {
+        const double move = odds(before) / odds(shrinkage);
+        if (d_is_evaluated && move < small_move && 1 / move < small_move) {
+            d_summary.largest_excess =
+                (values(d_leverages) - d_mean_leverage).abs().maxCoeff();
+            return true;
+        }
+        values(d_state.weights) *= move;
+        return evaluate();
+    }
+
+    const double weight = d_mean_leverage / (shrinkage > 0 ? shrinkage : 1);
+    resized(d_state.weights, d_data->count()) = weight;
+    if (d_data->is_undersampled())
+        return evaluate();
+    d_scatter.assign(d_data->gram());
+    for_each_line(d_scatter, [&](auto line, index) { line *= weight; });
+    return factor_scatter();
+}
+
+// Newton's K x K system pays only while K is near N, or the odds step is slow. That step
+// is not proved to converge, so the paper's slow but sure iteration takes over if it
+// stalls.
 bool tyler_solver::solve(double shrinkage, double tolerance)
 {
     const index count = d_data->count();
-    if (shrinkage == 0 && count <= d_data->dim())
+    const index dim = d_data->dim();
+    if (shrinkage == 0 && count <= dim)
         return false;
-    shrinkage = std::min(shrinkage, most_shrinkage);
-    d_mean_leverage = (1 - shrinkage) * double(d_data->rank()) / double(count);
-    if (shrinkage > 0 && d_state.shrinkage > 0)
-        values(d_state.weights) *= odds(d_state.shrinkage) / odds(shrinkage);
-    else
-        resized(d_state.weights, count) =
-            d_mean_leverage / (shrinkage > 0 ? shrinkage : 1);
-    d_state.shrinkage = shrinkage;
+    auto step =
+        4 * count < 5 * dim ? &tyler_solver::newton_step : &tyler_solver::odds_step;
 
-    // Newton's K x K system pays only while K is near N. The odds step is not proved to
-    // converge, so the paper's slow but sure iteration takes over if it stalls.
-    const bool newton = count <= 2 * d_data->dim();
-    auto step = newton ? &tyler_solver::newton_step : &tyler_solver::odds_step;
+    // On elliptical data a plain step leaves this share of the error, which can be
+    // foreseen.
+    const double lag = (1 - shrinkage) * 2 / double(d_data->parts() * dim + 2);
+    double relaxation = std::max(
+        1.0, (1 - 2 * (1 - shrinkage) * double(dim) / double(count)) / (1 - 0.8 * lag));
+
     double best = std::numeric_limits<double>::infinity();
+    double before = best;
     int last_progress = 0;
-    for (int steps = 0, alive = evaluate(); alive; ++steps, alive = (this->*step)()) {
+    int slow_steps = 0;
+    for (int steps = 0, alive = begin(std::min(shrinkage, most_shrinkage)); alive;
+         ++steps, alive = (this->*step)()) {
         const double error = residual();
         d_converged = error < tolerance;
         if (error < 0.9 * best) {
             best = error;
             last_progress = steps;
         }
-        const int patience = newton && error < usable_residual ? 3 : 25;
+        const int patience =
+            step == &tyler_solver::newton_step && error < usable_residual ? 3 : 25;
         const bool stalled = steps - last_progress > patience || steps == most_steps;
         if (d_converged || (stalled && error < usable_residual))
             return true;
         if (stalled && (step != &tyler_solver::odds_step || steps == most_steps))
             break;
-        if (stalled) {
-            step = &tyler_solver::fixed_point_step;
+
+        const bool is_slow = error > 0.6 * std::exchange(before, error);
+        slow_steps += is_slow ? 1 : 0;
+        if (is_slow && d_relaxation > 1)
+            relaxation = 1;
+        d_relaxation = error < 0.5 ? relaxation : 1;
+        if (step == &tyler_solver::odds_step &&
+            (stalled || (slow_steps > 3 && count <= 2 * dim))) {
+            step = stalled ? &tyler_solver::fixed_point_step : &tyler_solver::newton_step;
+            best = error;
             last_progress = steps;
         }
     }
@@ -94,44 +132,47 @@ bool tyler_solver::solve(double shrinkage, double tolerance)
 //! Factors S at the present weights and finds the leverages.
 bool tyler_solver::evaluate()
 {
+    if (!d_data->is_undersampled()) {
+        simd::scatter(d_data->unit_snapshots(), d_state.weights, d_scatter);
+        return factor_scatter();
+    }
+    resized(d_per_snapshot, d_data->count()) = values(d_state.weights).sqrt();
+    d_scatter.assign(d_data->gram());
+    simd::scale(d_scatter, &d_per_snapshot, d_per_snapshot);
+    return factor_scatter();
+}
+
+bool tyler_solver::factor_scatter()
+{
     ++d_iterations;
-    const auto weights = values(d_state.weights);
-    const double unit_weight = loading() > 0 ? 1 : weights.minCoeff();
-    if (!(weights.sum() < runaway_weight * unit_weight))
+    d_traces.reset();
+    d_is_evaluated = false;
+    d_scatter.add_to_diagonal(loading());
+    d_factor.assign(d_scatter);
+    if (!simd::cholesky(d_factor))
         return false;
 
     const bool undersampled = d_data->is_undersampled();
-    if (undersampled) {
-        resized(d_per_snapshot, weights.size()) = weights.sqrt();
-        d_factor.assign(d_data->gram());
-        for_each_line(d_factor, [&](auto line, index i) {
-            line *= d_per_snapshot.re()[i % weights.size()] * values(d_per_snapshot);
-        });
-    } else {
-        simd::scatter(d_data->unit_snapshots(), d_state.weights, d_factor);
-    }
-    d_factor.add_to_diagonal(loading());
-    if (!simd::cholesky(d_factor))
-        return false;
-    simd::solve_adjoint(d_factor, undersampled ? d_identity : d_data->unit_snapshots(),
-                        d_whitened);
-    simd::column_dots(d_whitened, d_whitened, d_leverages);
-    auto leverages = values(d_leverages);
     if (undersampled)
-        leverages = 1 - leverages;
+        simd::invert_adjoint(d_factor, d_whitened, d_leverages);
     else
-        leverages *= weights;
-    return true;
+        simd::whiten(d_factor, d_data->unit_snapshots(), d_whitened, d_leverages);
+    d_summary =
+        simd::to_leverages(d_leverages, d_state.weights, undersampled, d_mean_leverage);
+    const double unit_weight = loading() > 0 ? 1 : values(d_state.weights).minCoeff();
+    d_is_evaluated = d_summary.total_weight < runaway_weight * unit_weight;
+    return d_is_evaluated;
 }
 
 //! The largest relative change that a weight, or their common scale, still calls for.
 double tyler_solver::residual() const
 {
     constexpr double rounding = 1e-13;
-    const auto excess = values(d_leverages) - d_mean_leverage;
-    const double each = (excess.abs().maxCoeff() - rounding) / (1 - d_mean_leverage);
+    const double each = (d_summary.largest_excess - rounding) / (1 - d_mean_leverage);
     const double scale =
-        loading() > 0 ? (std::abs(excess.mean()) - rounding) / d_state.shrinkage : 0;
+        loading() > 0
+            ? (std::abs(d_summary.mean - d_mean_leverage) - rounding) / d_state.shrinkage
+            : 0;
     return std::max(each, scale) / d_mean_leverage;
 }
 
@@ -140,17 +181,21 @@ double tyler_solver::residual() const
 bool tyler_solver::newton_step()
 {
     const index count = d_data->count();
-    auto scales = resized(d_per_snapshot, count);
-    if (d_data->is_undersampled())
-        scales.setOnes();
-    else
-        scales = values(d_state.weights);
-    simd::gram(d_whitened, d_hat);
-    simd::scaled_powers(d_hat, d_per_snapshot, d_hessian);
+    const bool undersampled = d_data->is_undersampled();
+    if (undersampled) {
+        traces_of_inverse(); // Off its diagonal, that inverse is minus the hat matrix.
+        resized(d_per_snapshot, count).setOnes();
+    } else {
+        simd::gram(d_whitened, d_hat);
+        d_per_snapshot.assign(d_state.weights);
+    }
+    resized(d_row_scales, count) = -values(d_per_snapshot);
+    simd::scaled_powers(undersampled ? d_inverse : d_hat, d_per_snapshot, d_hessian);
+    values(d_per_snapshot).setOnes();
+    simd::scale(d_hessian, &d_row_scales, d_per_snapshot);
     d_step.resize(count, 1, false);
     for (index k = 0; k < count; ++k) {
         const double leverage = d_leverages.re()[k];
-        values(d_hessian, k) *= -scales[k];
         // The excess keeps the matrix definite along the plain estimator's free scale.
         d_hessian.re(k)[k] = leverage * (1 - leverage) * (1 + 1e-9);
         *d_step.re(k) = d_mean_leverage - leverage;
@@ -184,27 +229,20 @@ bool tyler_solver::newton_step()
 // iteration corrects only by `shrinkage` a step, then takes a Newton step of its own.
 bool tyler_solver::odds_step()
 {
-    auto weights = values(d_state.weights);
-    const auto leverages = values(d_leverages);
-    auto ratios = resized(d_step, d_data->count());
-    ratios = odds(d_mean_leverage) * (1 - leverages).max(1e-12) / leverages;
     double scale = 1;
     if (loading() > 0) {
-        simd::solve(d_factor, d_whitened, d_whitened);
-        simd::column_dots(d_whitened, d_whitened, d_per_snapshot);
-        // How much the total leverage grows with the logarithm of each weight.
-        auto slopes = values(d_per_snapshot);
-        slopes *= weights;
-        const double slope = slopes.sum();
-        const double total = leverages.sum();
-        const double filled = total / double(d_data->rank());
-        const double least = std::log(odds(1 - d_state.shrinkage) / odds(filled));
-        const double newton = least * total * (1 - filled) / slope;
-        scale =
-            std::exp(least + std::copysign(std::log1p(std::abs(newton - least)), least)) *
-            slope / (slopes * ratios).sum();
+        const double filled = std::min(
+            d_summary.mean * double(d_data->count()) / double(d_data->rank()), 1 - 1e-12);
+        scale = odds(1 - d_state.shrinkage) / odds(filled);
+        const double least = std::log(scale);
+        if (d_scale_slope == 0 || std::abs(least) > 0.05)
+            d_scale_slope = std::clamp(
+                unadapted_leverage() / (double(d_data->rank()) * filled * (1 - filled)),
+                1e-12, 1.0);
+        const double further = 1 + std::abs(least) * (1 / d_scale_slope - 1);
+        scale = least > 0 ? scale * further : scale / further;
     }
-    weights *= scale * ratios;
+    simd::reweigh(d_state.weights, d_leverages, d_summary.mean, d_relaxation, scale);
     return evaluate();
 }
 
@@ -214,23 +252,25 @@ bool tyler_solver::fixed_point_step()
     return evaluate();
 }
 
-void tyler_solver::hat_root(planar_matrix& root) const
+void tyler_solver::hat_root(planar_matrix& root)
 {
-    if (d_data->is_undersampled())
-        return root.assign(d_whitened);
-    // The last row to be written holds the scales until then.
-    root.resize(d_whitened.rows(), d_whitened.cols(), d_whitened.is_complex());
-    auto scales = values(root, root.rows() * (root.is_complex() ? 2 : 1) - 1);
-    scales = values(d_state.weights).sqrt();
-    for_each_line(root,
-                  [&](auto line, index i) { line = values(d_whitened, i) * scales; });
+    root.assign(d_whitened);
+    if (!d_data->is_undersampled()) {
+        resized(d_per_snapshot, d_data->count()) = values(d_state.weights).sqrt();
+        scale_columns(root, d_per_snapshot);
+    }
 }
 
-tyler_solver::inverse_traces tyler_solver::traces_of_inverse()
+inverse_traces tyler_solver::traces_of_inverse()
 {
-    simd::solve_adjoint(d_factor, d_identity, d_inverse_root);
-    simd::gram(d_inverse_root, d_inverse);
-    return { trace(d_inverse), trace_of_square(d_inverse) };
+    if (!d_traces) {
+        const bool undersampled = d_data->is_undersampled();
+        if (!undersampled)
+            simd::invert_adjoint(d_factor, d_inverse_root, d_pivots);
+        simd::gram_of_lower(undersampled ? d_whitened : d_inverse_root, d_inverse);
+        d_traces = { trace(d_inverse), trace_of_square(d_inverse) };
+    }
+    return *d_traces;
 }
 
 double tyler_solver::unadapted_leverage()

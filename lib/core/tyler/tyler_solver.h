@@ -3,7 +3,14 @@
 
 #include "core/tyler/training_set.h"
 
+#include <optional>
+
 namespace gr::clutter::core {
+
+struct inverse_traces {
+    double first;  //!< tr(a^-1)
+    double second; //!< tr(a^-2)
+};
 
 /*!
  * Finds the regularised Tyler estimate in the form S = I + sum_k w_k x_k x_k^H.
@@ -41,21 +48,23 @@ public:
     const planar_matrix& factor() const { return d_factor; }
     //! A matrix whose Gram matrix is the hat matrix Y^H S^-1 Y, or, if undersampled, the
     //! identity minus that.
-    void hat_root(planar_matrix& root) const;
+    void hat_root(planar_matrix& root);
     double log_det() { return log_determinant(d_factor, d_pivots); }
     bool converged() const { return d_converged; }
     int iterations() const { return d_iterations; }
 
-    struct inverse_traces {
-        double first;  //!< tr(a^-1), for the matrix a behind factor().
-        double second; //!< tr(a^-2)
-    };
+    //! The upper triangle of S, unless undersampled.
+    const planar_matrix& scatter() const { return d_scatter; }
+
+    //! Those of the matrix behind factor().
     inverse_traces traces_of_inverse();
     //! tr H - tr H^2 of the hat matrix H: the leverage that the identity still counters.
     double unadapted_leverage();
 
 private:
+    bool begin(double shrinkage);
     bool evaluate();
+    bool factor_scatter();
     double residual() const;
     bool newton_step();
     bool odds_step();
@@ -66,15 +75,24 @@ private:
     double d_mean_leverage = 0;
     bool d_converged = false;
     int d_iterations = 0;
+    //! How the logit of the total leverage grows with the weights' logarithm; 0 if
+    //! unknown.
+    double d_scale_slope = 0;
+    double d_relaxation = 1;
 
+    //! Whether all that follows belongs to the present weights.
+    bool d_is_evaluated = false;
+    simd::leverage_summary d_summary{};
+    std::optional<inverse_traces> d_traces;
+    planar_matrix d_scatter;
     planar_matrix d_factor;
     planar_matrix d_whitened; //!< factor^-H x, or factor^-H if undersampled.
     planar_matrix d_leverages;
-    planar_matrix d_identity;
     planar_matrix d_hat;
     planar_matrix d_hessian;
     planar_matrix d_step;
     planar_matrix d_per_snapshot;
+    planar_matrix d_row_scales;
     planar_matrix d_previous_weights;
     planar_matrix d_pivots;
     planar_matrix d_inverse_root;

@@ -15,6 +15,11 @@ struct CLUTTER_API tyler_options {
     //! A fit stops once no snapshot's weight is off its fixed point by this fraction.
     double tolerance = 1e-3;
 
+    //! Whether the windows are those of one stream. The rule auto then follows its
+    //! earlier choice instead of searching afresh, unless the tolerance is under 1e-4.
+    bool is_stream = false;
+
+    bool may_follow() const { return is_stream && tolerance >= 1e-4; }
     //! Throws std::invalid_argument unless these suit windows of this shape.
     void check(index dim, index snapshots) const;
 };
@@ -65,9 +70,8 @@ public:
     //! \param covariance Square, of options.dim_out(); zero if the status is no_estimate.
     fit_summary estimate(matrix_in<T> snapshots, matrix_out<T> covariance);
 
-    //! About how many independent snapshots the latest window was worth. An oversampled
-    //! one is worth fewer than it holds.
-    double effective_snapshots();
+    //! Lets the next window of a stream owe nothing to those before it.
+    void restart();
 
 private:
     struct workspace;

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/clutter/core/covariance.h>
+
+#include <vector>
+
+namespace gr::clutter::core {
+
+/*!
+ * A covariance_estimator for the windows of a stream of float or std::complex<float>.
+ *
+ * It holds the window in 32 bits, and starts each long one from the estimate before it.
+ * That is several times faster, and agrees to the tolerance; one under 1e-4 turns it off.
+ */
+template <class Sample>
+class CLUTTER_API covariance_stream
+{
+public:
+    using value = wide<Sample>;
+
+    covariance_stream(index dim,
+                      index length,
+                      const covariance_options& options = {},
+                      matrix_in<value> steering = matrix<value>());
+    covariance_stream(covariance_stream&&) noexcept;
+    ~covariance_stream();
+
+    void set_shrinkage(const shrinkage_setting& shrinkage);
+    //! Lets the next window owe nothing to those before it.
+    void restart();
+
+    /*!
+     * Adds up to `count` snapshots, and returns how many had room.
+     * \param channels Where each value of the first one is; the next one's are `step`
+     * further.
+     */
+    index append(const std::vector<const Sample*>& channels, index step, index count);
+    index size() const;
+    void keep_last(index count);
+    index unusable_among_last(index count) const;
+
+    //! As covariance_estimator::estimate(), on the snapshots that are held.
+    fit_summary estimate(matrix_out<value> covariance);
+    //! About how many independent snapshots that window was worth. An oversampled one is
+    //! worth fewer than it holds.
+    double effective_snapshots() const;
+
+private:
+    struct workspace;
+    std::unique_ptr<workspace> d_workspace;
+};
+
+} // namespace gr::clutter::core

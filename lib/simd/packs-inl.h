@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+// Highway includes this file once for each instruction set.
+#if defined(CLUTTER_SIMD_PACKS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef CLUTTER_SIMD_PACKS_INL_H
+#undef CLUTTER_SIMD_PACKS_INL_H
+#else
+#define CLUTTER_SIMD_PACKS_INL_H
+#endif
+
+#include "simd/planar_matrix.h"
+
+#include <hwy/highway.h>
+
+#include <type_traits>
+#include <utility>
+
+#define CLUTTER_UNROLL _Pragma("GCC unroll 8")
+
+//! Highway dispatches to functions and not to templates, so this picks name_64 or
+//! name_32.
+#define CLUTTER_DISPATCH(Real, name)                                                     \
+    std::get<std::is_same_v<Real, float>>(                                               \
+        std::pair(&HWY_DYNAMIC_DISPATCH(name##_64), &HWY_DYNAMIC_DISPATCH(name##_32)))
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::clutter::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class Real>
+using tag = hn::CappedTag<Real, basic_planar<Real>::lanes>;
+template <class Real>
+using vec = hn::Vec<tag<Real>>;
+template <class Real>
+constexpr index lanes = hn::MaxLanes(tag<Real>());
+
+template <class Real>
+HWY_INLINE vec<Real> all(Real value)
+{
+    return hn::Set(tag<Real>(), value);
+}
+
+template <class Real>
+HWY_INLINE vec<Real> load(const Real* values)
+{
+    return hn::Load(tag<Real>(), values);
+}
+
+template <class Real>
+HWY_INLINE void store(vec<Real> result, Real* values)
+{
+    hn::Store(result, tag<Real>(), values);
+}
+
+//! The lanes that hold one of the `rest` values that are left.
+template <class Real>
+HWY_INLINE auto within(index rest)
+{
+    return hn::FirstN(tag<Real>(), std::min(rest, lanes<Real>));
+}
+
+template <class Vector>
+HWY_INLINE double total(Vector values)
+{
+    return hn::GetLane(hn::SumOfLanes(hn::DFromV<Vector>(), values));
+}
+
+template <class Vector>
+HWY_INLINE double largest(Vector values)
+{
+    return hn::GetLane(hn::MaxOfLanes(hn::DFromV<Vector>(), values));
+}
+
+//! One vector of real or complex numbers. The compiler drops `im` when it is unused.
+template <class Real, bool Complex>
+struct pack {
+    vec<Real> re;
+    vec<Real> im;
+
+    // Implicit constructors would not be compiled for the instruction set.
+    HWY_INLINE pack() : re(all<Real>(0)), im(all<Real>(0)) {}
+    HWY_INLINE pack(vec<Real> real, vec<Real> imaginary) : re(real), im(imaginary) {}
+
+    //! this += Sign a b, with a conjugated on request.
+    template <int Sign, bool Conjugate>
+    HWY_INLINE void add_product(const pack& a, const pack& b)
+    {
+        const auto add = [](bool positive, auto x, auto y, auto sum) HWY_ATTR {
+            return positive ? hn::MulAdd(x, y, sum) : hn::NegMulAdd(x, y, sum);
+        };
+        re = add(Sign > 0, a.re, b.re, re);
+        if constexpr (Complex) {
+            im = add(Sign > 0, a.re, b.im, im);
+            re = add((Sign > 0) == Conjugate, a.im, b.im, re);
+            im = add((Sign > 0) != Conjugate, a.im, b.re, im);
+        }
+    }
+
+    //! sum + Re(conj(this) other)
+    HWY_INLINE vec<Real> add_dot(const pack& other, vec<Real> sum) const
+    {
+        sum = hn::MulAdd(re, other.re, sum);
+        return Complex ? hn::MulAdd(im, other.im, sum) : sum;
+    }
+
+    HWY_INLINE pack scaled(vec<Real> factor) const
+    {
+        return { hn::Mul(re, factor), hn::Mul(im, factor) };
+    }
+};
+
+//! Addresses a matrix through free strides, so that it can be transposed or reversed.
+template <bool Complex, class Value>
+struct view {
+    using real = std::remove_const_t<Value>;
+    using values = pack<real, Complex>;
+    static constexpr bool is_complex = Complex;
+
+    Value* first;
+    index plane;
+    index row_step;
+    index col_step;
+
+    HWY_INLINE Value* at(index row, index col) const
+    {
+        return first + row * row_step + col * col_step;
+    }
+
+    HWY_INLINE values broadcast(index row, index col) const
+    {
+        const real* value = at(row, col);
+        return { all(*value), all(Complex ? value[plane] : 0) };
+    }
+
+    HWY_INLINE values load(index row, index col) const
+    {
+        const real* line = first + row * row_step + col;
+        return { HWY_NAMESPACE::load(line),
+                 Complex ? HWY_NAMESPACE::load(line + plane) : all<real>(0) };
+    }
+
+    HWY_INLINE void store(index row, index col, const values& result) const
+    {
+        real* line = first + row * row_step + col;
+        HWY_NAMESPACE::store(result.re, line);
+        if constexpr (Complex)
+            HWY_NAMESPACE::store(result.im, line + plane);
+    }
+
+    view transposed() const { return { first, plane, col_step, row_step }; }
+    view rows_reversed(index rows) const
+    {
+        return { at(rows - 1, 0), plane, -row_step, col_step };
+    }
+};
+
+template <bool Complex, class Matrix>
+HWY_INLINE auto view_of(Matrix& matrix)
+{
+    using value = std::remove_pointer_t<decltype(matrix.re())>;
+    return view<Complex, value>{ matrix.re(), matrix.rows() * matrix.stride(),
+                                 matrix.stride(), 1 };
+}
+
+//! Calls body(first row, height) on bands of `Tallest` rows, and then on lower ones.
+template <int Tallest, class Body>
+HWY_INLINE void for_each_band(index first, index end, const Body& body)
+{
+    for (; first + Tallest <= end; first += Tallest)
+        body(first, std::integral_constant<int, Tallest>());
+    if constexpr (Tallest > 1)
+        for_each_band<Tallest / 2>(first, end, body);
+}
+
+} // namespace gr::clutter::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
