@@ -25,7 +25,9 @@ target_compile_options(clutter-core-objects PRIVATE -fno-math-errno
                        $<$<CXX_COMPILER_ID:GNU>:-fcx-fortran-rules>)
 target_precompile_headers(clutter-core-objects PRIVATE <Eigen/Core> <sstream> <vector>)
 file(GLOB kernel_sources simd/*.cc)
-set_source_files_properties(${kernel_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+# At -O2, GCC keeps the kernels' tiles in memory instead of in registers.
+set_source_files_properties(
+    ${kernel_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # Vectors of unknown length, as on SVE and RVV, cannot be members of the kernels' tiles.
 target_compile_definitions(
     clutter-core-objects

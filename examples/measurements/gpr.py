@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Measure the GPR detector's accuracy, its shrinkage rules and its speed."""
+"""Measure the GPR detector's accuracy and its shrinkage rules."""
 import argparse
 import csv
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -169,32 +167,7 @@ def rules(_runs: int) -> None:
         )
 
 
-def speed(_runs: int) -> None:
-    line = reference_line()
-    print_header("Traces", "Time (s)", "Processor time (s)", "Peak memory (MB)")
-    for repeats in (1, 10):
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "line.npy")
-            np.save(path, np.tile(line.traces, (repeats, 1)))
-            arguments = [f"--dt-ns={line.dt_ns}", f"--dx-m={line.dx_m}", "--out", folder]
-            start = time.perf_counter()
-            process = subprocess.Popen(
-                [*COMMAND, path, *arguments],
-                stdout=subprocess.DEVNULL,
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            sys.exit("gr_clutter gpr failed")
-        print_row(
-            repeats * len(line.traces),
-            f"{time.perf_counter() - start:.1f}",
-            f"{usage.ru_utime + usage.ru_stime:.1f}",
-            round(usage.ru_maxrss / 1024),
-        )
-
-
-# Speed goes first: a child's peak memory starts from this process's.
-TABLES = {table.__name__: table for table in (speed, recordings, accuracy, empty, rules)}
+TABLES = {table.__name__: table for table in (recordings, accuracy, empty, rules)}
 
 
 def main() -> None:

@@ -7,16 +7,12 @@ from typing import Iterator
 import baselines
 import numpy as np
 import reference
-import speed
 from figures import read_recording, recordings_folder
 from gnuradio import clutter
 from numpy.random import Generator, default_rng
 from scipy import stats
 from simulation import Array, gaussian, jammed, unit_rows
-from threadpoolctl import threadpool_limits
-
-#: The case, our seconds, NumPy's seconds, and the least ratio that is wanted.
-Row = tuple[str, float, float, float]
+from timing import Ratio, check, cpu_seconds
 
 DEGREES = np.arange(-90, 91)
 #: (N, M, D). The dictionary of 181 atoms is a line array's; the others are random.
@@ -84,7 +80,9 @@ def three_sources(
     return signal + gaussian(rng, (sets, count, dim)), support
 
 
-def search_rows(dim: int, atoms: int, count: int, singly: bool = False) -> Iterator[Row]:
+def search_rows(
+    dim: int, atoms: int, count: int, singly: bool = False
+) -> Iterator[Ratio]:
     rng = default_rng([dim, atoms])
     dictionary = (
         clutter.line_array(dim, DEGREES) / np.sqrt(dim)
@@ -93,45 +91,43 @@ def search_rows(dim: int, atoms: int, count: int, singly: bool = False) -> Itera
     )
     batch, support = three_sources(rng, dictionary, 60, count)
     one, two = (clutter.reconstruct(batch, dictionary, threads=n) for n in (1, 2))
-    speed.check(one.powers[:, support].all(), "the support")
+    check(one.powers[:, support].all(), "the support")
     for field in fields(one):
         pairs = zip(getattr(one, field.name), getattr(two, field.name))
-        speed.check(all(np.array_equal(*pair) for pair in pairs), "two threads' result")
+        check(all(np.array_equal(*pair) for pair in pairs), "two threads' result")
 
-    theirs = speed.cpu_seconds(
+    theirs = cpu_seconds(
         lambda: [baselines.sparse_bayes(y, dictionary) for y in batch[:10]], 3
     )
     case = f"`reconstruct`, N {dim}, M {atoms}, D {count}"
-    ours = speed.cpu_seconds(lambda: clutter.reconstruct(batch, dictionary, threads=1))
-    yield case, ours / len(batch), theirs / 10, 10
+    ours = cpu_seconds(lambda: clutter.reconstruct(batch, dictionary, threads=1))
+    yield Ratio(case, ours / len(batch), theirs / 10, 10)
     if singly:
-        ours = speed.cpu_seconds(
-            lambda: [clutter.reconstruct(y, dictionary) for y in batch]
-        )
-        yield f"{case}, single calls", ours / len(batch), theirs / 10, 10
+        ours = cpu_seconds(lambda: [clutter.reconstruct(y, dictionary) for y in batch])
+        yield Ratio(f"{case}, single calls", ours / len(batch), theirs / 10, 10)
 
 
 def em_row(
     dictionary: Array, interference: Array, sets: int, pfa: float, goal: float
-) -> Row:
+) -> Ratio:
     rng, dim = default_rng(0), dictionary.shape[1]
     batch, _ = three_sources(rng, dictionary, sets, 20)
     vectors = interference.reshape(-1, dim)
     batch += gaussian(rng, (sets, 20, len(vectors))) @ vectors
     expected: list[Array] = []
-    theirs = speed.cpu_seconds(
+    theirs = cpu_seconds(
         lambda: expected.extend(
             paper_em(y, dictionary, interference, pfa) for y in batch
         ),
         1 + (sets > 1),
     )
     run = partial(clutter.reconstruct, batch, dictionary, interference, pfa, "em", 1)
-    speed.check(np.allclose(run().powers, expected[:sets], rtol=1e-5), "the EM's powers")
+    check(np.allclose(run().powers, expected[:sets], rtol=1e-5), "the EM's powers")
     case = f'`reconstruct`, `method="em"`, N {dim}, M {len(dictionary)}, D 20'
-    return case, speed.cpu_seconds(run) / sets, theirs / sets, goal
+    return Ratio(case, cpu_seconds(run) / sets, theirs / sets, goal)
 
 
-def rows() -> Iterator[Row]:
+def rows() -> Iterator[Ratio]:
     """The cases that have a NumPy baseline."""
     for size in SEARCH_SIZES:
         yield from search_rows(*size, singly=size == SEARCH_SIZES[0])
@@ -155,26 +151,13 @@ def times() -> Iterator[tuple[str, float]]:
         background = jammed(rng, dim, 2)
         run = partial(clutter.design_compression, dictionary, background, dim_out)
         loss = reference.sinr_loss_db(run(), dictionary, background).max()
-        speed.check(loss < 10 * np.log10(dim / dim_out) + 1, "the compression's loss")
+        check(loss < 10 * np.log10(dim / dim_out) + 1, "the compression's loss")
         case = f"`design_compression`, N {dim}, M {atoms}, L {dim_out}"
-        yield case, speed.cpu_seconds(run, 3)
+        yield case, cpu_seconds(run, 3)
     if recordings_folder():
         frames = read_recording("mountaintop/jammer", 14)[: 12 * 64].reshape(-1, 64, 14)
         array = clutter.line_array(14, DEGREES, 0.483)
         found = clutter.reconstruct(frames, array).support
-        speed.check(all(list(atoms) == [132] for atoms in found), "the jammer")
-        seconds = speed.cpu_seconds(lambda: clutter.reconstruct(frames, array, threads=1))
+        check(all(list(atoms) == [132] for atoms in found), "the jammer")
+        seconds = cpu_seconds(lambda: clutter.reconstruct(frames, array, threads=1))
         yield "`reconstruct`, the Mountaintop jammer, D 64", seconds / len(frames)
-
-
-def main() -> None:
-    threadpool_limits(1)
-    print("| Function | Microseconds | NumPy's | Times faster |\n|---|---|---|---|")
-    for case, ours, theirs, _ in rows():
-        speed.print_ratio(case, ours, theirs)
-    for case, seconds in times():
-        print(f"| {case} | {seconds * 1e6:,.0f} | | |")
-
-
-if __name__ == "__main__":
-    main()

@@ -19,16 +19,17 @@ class compressor_block final : public snapshot_block<compressor<Sample>, Sample>
     using matrix = core::matrix<wide>;
 
 public:
-    compressor_block(const vector_bank<Sample>& dictionary,
+    compressor_block(const steering_for<Sample>& dictionary,
                      index dim_out,
                      const matrix& background,
                      index num_training,
                      const core::compression_options& options,
                      const input_options& input)
         : base("compressor",
-               dictionary.rows(),
+               dictionary.vectors.rows(),
                input,
                gr::io_signature::make(1, 1, static_cast<int>(dim_out * sizeof(Sample)))),
+          d_dim(dictionary.vectors.rows()),
           d_dictionary(dictionary),
           d_options(options),
           d_training_length(num_training),
@@ -37,7 +38,7 @@ public:
           d_compressed(dim_out, std::max<index>(8, batch_values / dim())),
           d_held(dim(), std::max(num_training, d_compressed.cols()))
     {
-        adopt(design_for(background));
+        adopt(background);
         // Only the latest covariance matters, so the design waits for the next snapshot.
         this->on_message(keys().covariance, [this](const pmt::pmt_t& message) {
             d_waiting_background = to_matrix<wide>(message, dim(), dim());
@@ -53,9 +54,8 @@ public:
 
     void set_background(const matrix& background) override
     {
-        core::compression<wide> design = design_for(background);
         const auto guard = this->lock();
-        adopt(std::move(design));
+        adopt(background);
     }
 
     core::compression<wide> design() const override
@@ -65,26 +65,28 @@ public:
     }
 
 private:
-    index dim() const { return d_dictionary.rows(); }
-
-    core::compression<wide> design_for(const matrix& background) const
-    {
-        return core::design_compression<wide>(
-            d_dictionary,
-            background.size() > 0 ? background : matrix::Identity(dim(), dim()),
-            d_compressed.rows(), d_options);
-    }
+    index dim() const { return d_dim; }
 
     //! \param snapshots What the background was estimated from; 0 if it is exact.
-    void adopt(core::compression<wide> design, double snapshots = 0)
+    void adopt(const matrix& background, double snapshots = 0)
     {
+        d_design = core::design_compression<wide>(
+            d_dictionary.vectors,
+            background.size() > 0 ? background : matrix::Identity(dim(), dim()),
+            d_compressed.rows(), d_options);
+        d_background = background;
         d_snapshots = snapshots;
-        d_design = std::move(design);
         // The matrix that is applied has to be the one that the tag can carry.
         d_design.projection =
             d_design.projection.template cast<Sample>().template cast<wide>().eval();
         d_projector.set_matrix(d_design.projection, true);
         d_is_announced = false;
+    }
+
+    void retuned() override
+    {
+        if (d_dictionary.retune(this->frequency()))
+            this->log_failure("a retune", [&] { adopt(d_background, d_snapshots); });
     }
 
     core::matrix_out<wide> space() override
@@ -105,9 +107,8 @@ private:
             return 0;
         if (d_waiting_background.size() > 0) {
             const matrix background = std::exchange(d_waiting_background, {});
-            this->log_failure("a covariance", [&] {
-                adopt(design_for(background), d_waiting_snapshots);
-            });
+            this->log_failure("a covariance",
+                              [&] { adopt(background, d_waiting_snapshots); });
         }
         announce();
         const auto batch = d_held.range(d_held.begin(), d_held.begin() + count);
@@ -180,7 +181,9 @@ private:
         d_is_announced = false;
     }
 
-    const vector_bank<Sample> d_dictionary;
+    const index d_dim;
+    steering_for<Sample> d_dictionary;
+    matrix d_background;
     const core::compression_options d_options;
     core::compression<wide> d_design;
     core::projector<wide> d_projector;
@@ -200,17 +203,17 @@ private:
 } // namespace
 
 template <class Sample>
-auto compressor<Sample>::make(const vector_bank<Sample>& dictionary,
+auto compressor<Sample>::make(const steering_for<Sample>& dictionary,
                               core::index dim_out,
                               const matrix& background,
                               core::index num_training,
                               const core::compression_options& options,
                               const input_options& input) -> sptr
 {
-    core::require_vectors<core::wide<Sample>>("dictionary", dictionary);
-    core::require_between("dim_out", dim_out, 1, dictionary.rows());
+    core::require_vectors<core::wide<Sample>>("dictionary", dictionary.vectors);
+    core::require_between("dim_out", dim_out, 1, dictionary.vectors.rows());
     core::require_between("num_training", num_training, 0,
-                          core::limits::window_values / dictionary.rows());
+                          core::limits::window_values / dictionary.vectors.rows());
     return gnuradio::make_block_sptr<compressor_block<Sample>>(
         dictionary, dim_out, background, num_training, options, input);
 }

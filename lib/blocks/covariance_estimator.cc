@@ -106,6 +106,7 @@ private:
         const pmt::pmt_t dim = pmt::from_long(d_matrix.rows());
         pmt::pmt_t facts = with(place.to_dict(), "shape", pmt::make_tuple(dim, dim));
         facts = with(facts, "snapshots", pmt::from_long(summary.snapshots));
+        facts = with(facts, "iterations", pmt::from_long(summary.iterations));
         facts = with(facts, "rank", pmt::from_long(summary.rank));
         facts = with(facts, "shrinkage", pmt::from_double(summary.shrinkage));
         facts = with(facts, "status", pmt::from_long(summary.status));

@@ -92,6 +92,8 @@ protected:
           d_clock(input.snapshot_rate)
     {
         this->set_tag_propagation_policy(gr::block::TPP_DONT);
+        if (input.streams)
+            ask_for_roomy_buffers();
         on_message(keys().reset,
                    [this](const pmt::pmt_t&) { interrupt(stream_break::new_scene); });
     }
@@ -227,6 +229,24 @@ private:
         index side_taken = 0;
         std::size_t next_tag = 0;
     };
+
+    //! Each call wakes a thread for every stream, which costs more than the work on the
+    //! contents of a default buffer.
+    void ask_for_roomy_buffers()
+    {
+        constexpr long roomy_items = 1 << 16;
+        constexpr long most_bytes = 1 << 19;
+        constexpr int most_ports = 32;
+        if (d_main.count() > most_ports)
+            return;
+        // GNU Radio sizes the buffers upstream by this rate, and has no other use for it.
+        this->set_relative_rate(1, roomy_items / 2);
+        const auto outputs = this->output_signature();
+        for (int port = 0; port < outputs->max_streams(); ++port)
+            this->set_min_output_buffer(
+                port,
+                std::min(roomy_items, most_bytes / outputs->sizeof_stream_item(port)));
+    }
 
     void interrupt(stream_break cause)
     {

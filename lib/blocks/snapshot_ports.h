@@ -82,16 +82,22 @@ struct snapshot_ports {
               index offset,
               core::matrix_out<wide> snapshots) const
     {
-        for (int port = 0; port < count(); ++port) {
-            const auto* samples =
-                static_cast<const Sample*>(inputs[first + port]) + offset * step();
-            if (streams)
-                snapshots.row(port) =
-                    Eigen::RowVectorX<Sample>::Map(samples, snapshots.cols())
+        const auto samples_of = [&](int port) {
+            return static_cast<const Sample*>(inputs[first + port]) + offset * step();
+        };
+        if (!streams) {
+            snapshots = core::matrix<Sample>::Map(samples_of(0), dim, snapshots.cols())
+                            .template cast<wide>();
+            return;
+        }
+        // Every stream writes to each snapshot, which should still be in the cache then.
+        constexpr index stretch = 64;
+        for (index begin = 0; begin < snapshots.cols(); begin += stretch) {
+            const index length = std::min(stretch, snapshots.cols() - begin);
+            for (int port = 0; port < count(); ++port)
+                snapshots.row(port).segment(begin, length) =
+                    Eigen::RowVectorX<Sample>::Map(samples_of(port) + begin, length)
                         .template cast<wide>();
-            else
-                snapshots = core::matrix<Sample>::Map(samples, dim, snapshots.cols())
-                                .template cast<wide>();
         }
     }
 

@@ -3,6 +3,7 @@
 #include <gnuradio/clutter/sparse_reconstructor.h>
 
 #include "blocks/snapshot_block.h"
+#include "blocks/tuned_steering.h"
 
 namespace gr::clutter {
 
@@ -40,7 +41,8 @@ public:
                         index length,
                         const core::sparse_options& options,
                         index dim_in,
-                        const input_options& input)
+                        const input_options& input,
+                        const std::optional<core::array_view>& array)
         : base("sparse_reconstructor",
                dim_in > 0 ? dim_in : model.dictionary.rows(),
                input,
@@ -51,6 +53,7 @@ public:
                    static_cast<int>(model.dictionary.cols() * sizeof(float)))),
           d_length(length),
           d_dim_in(dim_in > 0 ? dim_in : model.dictionary.rows()),
+          d_dictionary({ model.dictionary, array }),
           d_frame(d_dim_in, length)
     {
         apply({ model, options, {}, {} });
@@ -67,17 +70,30 @@ public:
         apply(std::move(changed));
     }
 
-    void set_dictionary(const vector_bank<Sample>& dictionary) override
+    void set_dictionary(const steering_for<Sample>& dictionary) override
     {
         const auto guard = this->lock();
-        core::require_same_shape<wide>("dictionary", dictionary,
+        core::require_same_shape<wide>("dictionary", dictionary.vectors,
                                        d_settings.model.dictionary);
-        settings changed = d_settings;
-        changed.model.dictionary = dictionary;
-        apply(std::move(changed));
+        d_dictionary.replace(dictionary, this->frequency(),
+                             [&](const auto& bank) { use_atoms(bank.vectors); });
     }
 
 private:
+    void use_atoms(const vector_bank<Sample>& atoms)
+    {
+        settings changed = d_settings;
+        changed.model.dictionary = atoms;
+        apply(std::move(changed));
+    }
+
+    void retuned() override
+    {
+        if (d_dictionary.retune(this->frequency()))
+            this->log_failure("a retune",
+                              [&] { use_atoms(d_dictionary.bank().vectors); });
+    }
+
     index dim() const { return d_settings.model.dictionary.rows(); }
     index atoms() const { return d_settings.model.dictionary.cols(); }
     bool knows_its_input() const
@@ -185,6 +201,7 @@ private:
 
     const index d_length;
     const index d_dim_in;
+    tuned_steering<wide> d_dictionary;
     settings d_settings;
     std::optional<core::reconstructor<wide>> d_reconstructor;
     snapshot_history<wide> d_frame;
@@ -200,15 +217,16 @@ auto sparse_reconstructor<Sample>::make(
     core::index num_snapshots,
     const core::sparse_options& options,
     core::index dim_in,
-    const input_options& input) -> sptr
+    const input_options& input,
+    const std::optional<core::array_view>& array) -> sptr
 {
     core::require_vectors<core::wide<Sample>>("dictionary", model.dictionary);
     const index dim = model.dictionary.rows();
     core::require_window("num_snapshots", num_snapshots, dim);
     core::require(dim_in == 0 || (dim_in >= 2 && dim_in <= dim), "dim_in", dim_in,
                   "from 2 to ", dim, ", or 0 for whole snapshots");
-    return gnuradio::make_block_sptr<reconstructor_block<Sample>>(model, num_snapshots,
-                                                                  options, dim_in, input);
+    return gnuradio::make_block_sptr<reconstructor_block<Sample>>(
+        model, num_snapshots, options, dim_in, input, array);
 }
 
 template class sparse_reconstructor<gr_complex>;

@@ -3,8 +3,10 @@
 #include "qa/support.h"
 
 #include <gnuradio/clutter/core/anmf.h>
+#include <gnuradio/clutter/core/covariance_stream.h>
 #include <gnuradio/clutter/core/sparse.h>
 
+#include <numeric>
 #include <set>
 #include <string>
 
@@ -19,6 +21,8 @@ class kernels_test : public CppUnit::TestFixture
     CPPUNIT_TEST(cholesky_refuses_what_is_not_definite);
     CPPUNIT_TEST(results_agree_across_instruction_sets<double>);
     CPPUNIT_TEST(results_agree_across_instruction_sets<complex>);
+    CPPUNIT_TEST(selection_equals_sorting);
+    CPPUNIT_TEST(streams_agree_across_instruction_sets);
     CPPUNIT_TEST_SUITE_END();
 
     void each_instruction_set_is_really_dispatched_to()
@@ -29,6 +33,75 @@ class kernels_test : public CppUnit::TestFixture
         CPPUNIT_ASSERT_EQUAL(
             std::string(hwy::TargetName(hwy::SupportedAndGeneratedTargets().front())),
             std::string(simd::instruction_set()));
+    }
+
+    template <class T>
+    static void check_in_32_bits(const planar_matrix& factor,
+                                 const planar_matrix& data,
+                                 const planar_matrix& weights)
+    {
+        const auto whitened_sum = [&](auto u) {
+            decltype(u) x;
+            decltype(u) w;
+            decltype(u) energies;
+            copy_columns(factor, factor.cols(), u);
+            copy_columns(data, data.cols(), x);
+            copy_columns(weights, weights.cols(), w);
+            planar_matrix sum;
+            simd::whiten(u, x, x, energies);
+            simd::scatter(x, w, sum);
+            return hermitian_matrix<T>(sum, values(energies).sum());
+        };
+        CPPUNIT_ASSERT_LESS(1e-4, relative_error(whitened_sum(planar_floats()),
+                                                 whitened_sum(planar_matrix())));
+    }
+
+    void selection_equals_sorting()
+    {
+        on_every_instruction_set([] {
+            for (const index count : { 1, 9, 16, 100, 1031 }) {
+                // Rounding makes many values equal.
+                Eigen::ArrayXf sorted =
+                    (5 * random_source(count).gaussian_matrix<double>(count, 1))
+                        .array()
+                        .round()
+                        .cast<float>();
+                planar_floats unsorted;
+                planar_floats scratch;
+                resized(unsorted, count) = sorted;
+                std::sort(sorted.begin(), sorted.end());
+                for (index rank = 0; rank < count; ++rank)
+                    CPPUNIT_ASSERT_EQUAL(sorted[rank],
+                                         simd::select(unsorted, rank, scratch));
+            }
+        });
+    }
+
+    void streams_agree_across_instruction_sets()
+    {
+        constexpr index dim = 5;
+        constexpr index length = 203;
+        const matrix<std::complex<float>> snapshots =
+            random_source(2)
+                .gaussian_matrix<complex>(dim, 3 * length)
+                .cast<std::complex<float>>();
+        covariance_options options;
+        options.shrinkage = 0.1;
+        matrix<complex> expected(dim, dim);
+        covariance_estimator<complex>(dim, length, options)
+            .estimate(snapshots.rightCols(length).cast<complex>(), expected);
+        on_every_instruction_set([&] {
+            covariance_stream<std::complex<float>> stream(dim, length, options);
+            matrix<complex> found(dim, dim);
+            for (index first = 0; first < snapshots.cols(); first += length) {
+                std::vector<const std::complex<float>*> channels(dim);
+                std::iota(channels.begin(), channels.end(), &snapshots(0, first));
+                stream.keep_last(0);
+                stream.append(channels, dim, length);
+                stream.estimate(found);
+            }
+            CPPUNIT_ASSERT_LESS(2e-3, relative_error(found, expected));
+        });
     }
 
     template <class T>
@@ -76,6 +149,23 @@ class kernels_test : public CppUnit::TestFixture
         expect(upper.adjoint().lazyProduct(upper), definite);
         simd::solve_adjoint(factor, left, result);
         expect(upper.adjoint().lazyProduct(to_matrix<T>(result)), a);
+        planar_matrix energies;
+        simd::whiten(factor, left, result, energies);
+        expect(to_matrix<double>(energies), to_matrix<T>(result).colwise().squaredNorm());
+        check_in_32_bits<T>(factor, left, factors);
+        simd::invert_adjoint(factor, result, energies);
+        expect(upper.adjoint().lazyProduct(to_matrix<T>(result)),
+               matrix<T>::Identity(rows, rows));
+        expect(to_matrix<double>(energies), to_matrix<T>(result).colwise().squaredNorm());
+        simd::gram_of_lower(result, energies);
+        expect(hermitian_matrix<T>(energies).lazyProduct(definite),
+               matrix<T>::Identity(rows, rows));
+        if (cols > 1)
+            CPPUNIT_ASSERT_LESS(1e-10, std::abs(lagged_product(left, 1) -
+                                                a.leftCols(cols - 1)
+                                                    .conjugate()
+                                                    .cwiseProduct(a.rightCols(cols - 1))
+                                                    .sum()));
         simd::solve(factor, left, left);
         expect(upper.lazyProduct(to_matrix<T>(left)), a);
     }

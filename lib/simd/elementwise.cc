@@ -78,7 +78,7 @@ bool reciprocals_kernel(const float* values, index count, float least, float* re
 
 // Quickselect, which has no branch on the data to mispredict.
 template <class Real>
-Real select(const Real* values, index count, index rank, Real* scratch)
+HWY_FLATTEN Real select(const Real* values, index count, index rank, Real* scratch)
 {
     constexpr index few = 8;
     const tag<Real> d;
@@ -208,22 +208,43 @@ void reweigh_kernel(double* weights,
     }
 }
 
-void tails_kernel(const planar_matrix& a, planar_matrix& tails)
+void tails_kernel(const planar_matrix& a, const double* totals, planar_matrix& tails)
 {
     const auto in = view_of<true>(a);
     const auto out = view_of<false>(tails);
     const index rows = a.rows();
     const index cols = a.cols();
     for (index col = 0; col < cols; col += width) {
-        auto sum = all(0.0);
-        for (index row = rows - 1; row >= 0; --row) {
+        const auto reciprocal =
+            hn::Div(all(1.0), hn::Max(load(totals + col), all(1e-300)));
+        auto rest = hn::IfThenElseZero(within<double>(cols - col), all(1.0));
+        store(rest, out.at(0, col));
+        for (index row = 0; row < rows; ++row) {
             const auto value = in.load(row, col);
-            sum = hn::Add(sum, value.add_dot(value, all(0.0)));
-            out.store(row, col, { sum, sum });
+            rest = hn::NegMulAdd(value.add_dot(value, all(0.0)), reciprocal, rest);
+            store(hn::Max(rest, all(0.0)), out.at(row + 1, col));
         }
-        const auto reciprocal = hn::Div(all(1.0), hn::Max(sum, all(1e-300)));
-        for (index row = 0; row < rows; ++row)
-            out.store(row, col, out.load(row, col).scaled(reciprocal));
+    }
+}
+
+void dips_kernel(const double* values,
+                 index count,
+                 double limit,
+                 std::vector<index>& places)
+{
+    const tag<double> d;
+    for (index first = 1; first + 1 < count; first += width) {
+        if (first + width < count) {
+            const auto here = hn::LoadU(d, values + first);
+            const auto beside = hn::Min(hn::LoadU(d, values + first - 1),
+                                        hn::LoadU(d, values + first + 1));
+            if (hn::AllFalse(d, hn::Le(here, hn::Min(beside, all(limit)))))
+                continue;
+        }
+        for (index i = first; i < std::min(first + width, count - 1); ++i) {
+            if (values[i] < limit && values[i] <= std::min(values[i - 1], values[i + 1]))
+                places.push_back(i);
+        }
     }
 }
 
@@ -271,6 +292,7 @@ HWY_EXPORT(deinterleave_kernel);
 HWY_EXPORT(leverages_kernel);
 HWY_EXPORT(reweigh_kernel);
 HWY_EXPORT(tails_kernel);
+HWY_EXPORT(dips_kernel);
 HWY_EXPORT(decibels_kernel);
 
 double sum_of_logs(const planar_matrix& values)
@@ -336,10 +358,20 @@ void reweigh(planar_matrix& weights,
     (weights.re(), leverages.re(), weights.cols(), mean, exponent, factor);
 }
 
-void tail_shares(const planar_matrix& a, planar_matrix& tails)
+void tail_shares(const planar_matrix& a,
+                 const planar_matrix& totals,
+                 planar_matrix& tails)
 {
-    tails.resize(a.rows(), a.cols(), false);
-    HWY_DYNAMIC_DISPATCH(tails_kernel)(a, tails);
+    tails.resize(a.rows() + 1, a.cols(), false);
+    HWY_DYNAMIC_DISPATCH(tails_kernel)(a, totals.re(), tails);
+}
+
+void find_dips(const double* values,
+               index count,
+               double limit,
+               std::vector<index>& places)
+{
+    HWY_DYNAMIC_DISPATCH(dips_kernel)(values, count, limit, places);
 }
 
 void decibels_of_reciprocals(const planar_matrix& values, float floor_db, float* decibels)

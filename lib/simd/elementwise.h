@@ -3,6 +3,8 @@
 
 #include "simd/planar_matrix.h"
 
+#include <vector>
+
 //! The hot loops that treat each value alike. A vector is a real matrix of one row.
 namespace gr::clutter::simd {
 
@@ -51,8 +53,17 @@ void reweigh(planar_matrix& weights,
              double exponent,
              double factor);
 
-//! tails(k, j) = the share of column j's squared length that lies from row k down.
-void tail_shares(const planar_matrix& a, planar_matrix& tails);
+//! tails(k, j) = the share of totals[j] that the squares of a(0..k-1, j) leave.
+void tail_shares(const planar_matrix& a,
+                 const planar_matrix& totals,
+                 planar_matrix& tails);
+
+//! Adds the places, except the ends, of the values under `limit` that have no lower
+//! neighbour.
+void find_dips(const double* values,
+               index count,
+               double limit,
+               std::vector<index>& places);
 
 //! decibels = 10 log10(least / values), limited to the range from `floor_db` to 0.
 void decibels_of_reciprocals(const planar_matrix& values,

@@ -16,60 +16,106 @@ namespace gr::clutter::simd::HWY_NAMESPACE {
 
 namespace {
 
+constexpr bool has_32_registers = sizeof(vec<double>) == 64 || HWY_ARCH_ARM_A64;
+
 //! As tall as the registers allow.
 template <bool Complex>
 constexpr int band_height = Complex ? 4 : 8;
 
-//! The inner loop of every product and solve: tile += Sign a(row.., from:to) b(from:to,
-//! col..)
-template <int Sign, bool Conjugate, class Pack, int Height, class A, class B>
-HWY_INLINE void
-accumulate(Pack (&tile)[Height], A a, index row, B b, index col, index from, index to)
+//! Calls body(first column, vectors) on strips as wide as the registers allow.
+template <class Real, class Body>
+HWY_INLINE void for_each_strip(index first, index end, const Body& body)
 {
-    for (index k = from; k < to; ++k) {
-        const auto right = b.load(k, col);
-        CLUTTER_UNROLL
-        for (int i = 0; i < Height; ++i)
-            tile[i].template add_product<Sign, Conjugate>(a.broadcast(row + i, k), right);
-    }
+    constexpr index width = lanes<Real>;
+    for_each_band<has_32_registers ? 2 : 1>(
+        first / width, (end + width - 1) / width,
+        [&](index vector, auto strip) HWY_ATTR { body(vector * width, strip); });
 }
 
+//! Rows and vectors of a matrix, held in registers.
+template <class Real, bool Complex, int Height, int Width>
+struct tile {
+    pack<Real, Complex> at[Height][Width];
+
+    HWY_INLINE tile() {}
+
+    template <class View>
+    HWY_INLINE tile(View source, index row, index col)
+    {
+        for_each([&](int i, int j) HWY_ATTR {
+            at[i][j] = source.load(row + i, col + j * lanes<Real>);
+        });
+    }
+
+    template <class View>
+    HWY_INLINE void store(View target, index row, index col) const
+    {
+        for_each([&](int i, int j) HWY_ATTR {
+            target.store(row + i, col + j * lanes<Real>, at[i][j]);
+        });
+    }
+
+    //! The inner loop of every product and solve: += Sign a(row.., from:to) b(from:to,
+    //! col..)
+    template <int Sign, bool Conjugate, class A, class B>
+    HWY_INLINE void accumulate(A a, index row, B b, index col, index from, index to)
+    {
+        for (index k = from; k < to; ++k) {
+            const tile<Real, Complex, 1, Width> right(b, k, col);
+            for_each([&](int i, int j) HWY_ATTR {
+                at[i][j].template add_product<Sign, Conjugate>(a.broadcast(row + i, k),
+                                                               right.at[0][j]);
+            });
+        }
+    }
+
+    template <class Body>
+    static HWY_INLINE void for_each(const Body& body)
+    {
+        CLUTTER_UNROLL
+        for (int i = 0; i < Height; ++i) {
+            CLUTTER_UNROLL
+            for (int j = 0; j < Width; ++j)
+                body(i, j);
+        }
+    }
+};
+
 template <bool Complex, bool Adjoint>
-void product_of(const planar_matrix& a,
-                const planar_matrix& b,
-                product_form form,
-                planar_matrix& product)
+HWY_FLATTEN void product_of(const planar_matrix& a,
+                            const planar_matrix& b,
+                            product_form form,
+                            planar_matrix& product)
 {
     const auto left = Adjoint ? view_of<Complex>(a).transposed() : view_of<Complex>(a);
     const auto right = view_of<Complex>(b);
     const auto out = view_of<Complex>(product);
     const index depth = b.rows();
-    for (index col = 0; col < b.cols(); col += lanes<double>) {
-        const index rows =
-            std::min(product.rows(), form == product_form::general ? product.rows()
-                                                                   : col + lanes<double>);
+    const index all_rows = product.rows();
+    for_each_strip<double>(0, b.cols(), [&](index col, auto strip) HWY_ATTR {
+        constexpr int width = decltype(strip)::value;
+        const index rows = form == product_form::general
+                               ? all_rows
+                               : std::min(all_rows, col + width * lanes<double>);
         const index from = form == product_form::of_lower_triangles ? col : 0;
         for_each_band<band_height<Complex>>(0, rows, [&](index row, auto band) HWY_ATTR {
-            constexpr int height = decltype(band)::value;
-            pack<double, Complex> tile[height];
-            accumulate<1, Adjoint>(tile, left, row, right, col, from, depth);
-            CLUTTER_UNROLL
-            for (int i = 0; i < height; ++i)
-                out.store(row + i, col, tile[i]);
+            tile<double, Complex, decltype(band)::value, width> sum;
+            sum.template accumulate<1, Adjoint>(left, row, right, col, from, depth);
+            sum.store(out, row, col);
         });
-    }
+    });
 }
 
 /*!
  * Forward substitution with u^H, or, on the reversed system, back substitution with u.
- * Without `b`, it is the identity. `energies`, if given, gets each solution's squared
+ * Without `b`, x holds the identity. `energies`, if given, gets each solution's squared
  * length.
  */
 template <class Real, bool Complex, bool Adjoint>
-void substitute(const basic_planar<Real>& u,
-                const basic_planar<Real>* b,
-                basic_planar<Real>& x,
-                Real* energies)
+HWY_FLATTEN void substitute(const basic_planar<Real>& u,
+                            const basic_planar<Real>* b,
+                            basic_planar<Real>& x,
+                            Real* energies)
 {
     const index rows = u.rows();
     auto lower = view_of<Complex>(u).transposed();
@@ -81,40 +127,50 @@ void substitute(const basic_planar<Real>& u,
         out = out.rows_reversed(rows);
     }
     const bool is_triangular = b == nullptr;
-    const index all_cols = x.cols();
-    for_each_band<band_height<Complex>>(0, rows, [=](index row, auto band) HWY_ATTR {
+    const index cols = x.cols();
+    for_each_band<band_height<Complex>>(0, rows, [&](index row, auto band) HWY_ATTR {
         constexpr int height = decltype(band)::value;
-        Real reciprocals[height];
-        for (int i = 0; i < height; ++i)
-            reciprocals[i] = 1 / *lower.at(row + i, row + i);
-        const index cols = is_triangular ? row + height : all_cols;
-        for (index col = 0; col < cols; col += lanes<Real>) {
-            pack<Real, Complex> tile[height];
-            CLUTTER_UNROLL
-            for (int i = 0; i < height; ++i)
-                tile[i] = in.load(row + i, col);
-            const index from = is_triangular ? col : 0;
-            accumulate<-1, Adjoint>(tile, lower, row, out, col, from, row);
-            auto energy = all<Real>(0);
-            CLUTTER_UNROLL
-            for (int i = 0; i < height; ++i) {
-                CLUTTER_UNROLL
-                for (int k = 0; k < i; ++k)
-                    tile[i].template add_product<-1, Adjoint>(
-                        lower.broadcast(row + i, row + k), tile[k]);
-                tile[i] = tile[i].scaled(all(reciprocals[i]));
-                out.store(row + i, col, tile[i]);
-                energy = tile[i].add_dot(tile[i], energy);
+        // A copy, whose addresses take no registers.
+        Real diagonal[2][height][height];
+        for (int i = 0; i < height; ++i) {
+            for (int k = 0; k <= i; ++k) {
+                diagonal[0][i][k] = *lower.at(row + i, row + k);
+                diagonal[1][i][k] = Complex ? lower.at(row + i, row + k)[lower.plane] : 0;
             }
-            if (energies != nullptr)
-                store(row > from ? hn::Add(energy, load(energies + col)) : energy,
-                      energies + col);
+            diagonal[0][i][i] = 1 / diagonal[0][i][i];
         }
+        for_each_strip<Real>(
+            0, is_triangular ? row + height : cols, [&](index col, auto strip) HWY_ATTR {
+                constexpr int width = decltype(strip)::value;
+                tile<Real, Complex, height, width> rest(in, row, col);
+                rest.template accumulate<-1, Adjoint>(lower, row, out, col,
+                                                      is_triangular ? col : 0, row);
+                rest.for_each([&](int i, int j) HWY_ATTR {
+                    CLUTTER_UNROLL
+                    for (int k = 0; k < i; ++k)
+                        rest.at[i][j].template add_product<-1, Adjoint>(
+                            { all(diagonal[0][i][k]), all(diagonal[1][i][k]) },
+                            rest.at[k][j]);
+                    rest.at[i][j] = rest.at[i][j].scaled(all(diagonal[0][i][i]));
+                });
+                rest.store(out, row, col);
+                if (energies == nullptr)
+                    return;
+                CLUTTER_UNROLL
+                for (int j = 0; j < width; ++j) {
+                    Real* const line = energies + col + j * lanes<Real>;
+                    auto energy = row > 0 ? load(line) : all<Real>(0);
+                    CLUTTER_UNROLL
+                    for (int i = 0; i < height; ++i)
+                        energy = rest.at[i][j].add_dot(rest.at[i][j], energy);
+                    store(energy, line);
+                }
+            });
     });
 }
 
 template <bool Complex>
-bool factorise(planar_matrix& a)
+HWY_FLATTEN bool factorise(planar_matrix& a)
 {
     constexpr index width = lanes<double>;
     const index dim = a.rows();
@@ -122,16 +178,12 @@ bool factorise(planar_matrix& a)
     bool definite = true;
     for_each_band<band_height<Complex>>(0, dim, [&](index row, auto band) HWY_ATTR {
         constexpr int height = decltype(band)::value;
-        for (index col = row / width * width; col < dim && row > 0; col += width) {
-            pack<double, Complex> tile[height];
-            CLUTTER_UNROLL
-            for (int i = 0; i < height; ++i)
-                tile[i] = u.load(row + i, col);
-            accumulate<-1, true>(tile, u.transposed(), row, u, col, 0, row);
-            CLUTTER_UNROLL
-            for (int i = 0; i < height; ++i)
-                u.store(row + i, col, tile[i]);
-        }
+        for_each_strip<double>(
+            row, row > 0 ? dim : 0, [&](index col, auto strip) HWY_ATTR {
+                tile<double, Complex, height, decltype(strip)::value> rest(u, row, col);
+                rest.template accumulate<-1, true>(u.transposed(), row, u, col, 0, row);
+                rest.store(u, row, col);
+            });
         for (index i = row; i < row + height && definite; ++i) {
             const double pivot = *u.at(i, i);
             definite = pivot > 0 && std::isfinite(pivot);
@@ -168,7 +220,7 @@ HWY_INLINE void add_scatter_tile(View in,
                                  index end,
                                  planar_matrix& sum)
 {
-    typename View::values tile[Height][Width];
+    typename View::values sums[Height][Width];
     for (index k = begin; k < end; k += lanes<Real>) {
         const auto weight = load(weights + k);
         typename View::values left[Height];
@@ -182,9 +234,9 @@ HWY_INLINE void add_scatter_tile(View in,
             CLUTTER_UNROLL
             for (int i = 0; i < Height; ++i) {
                 if (!OnDiagonal || i < j)
-                    tile[i][j].template add_product<1, true>(right, left[i]);
+                    sums[i][j].template add_product<1, true>(right, left[i]);
                 else if (i == j)
-                    tile[i][j].re = right.add_dot(left[i], tile[i][j].re);
+                    sums[i][j].re = right.add_dot(left[i], sums[i][j].re);
             }
         }
     }
@@ -195,17 +247,17 @@ HWY_INLINE void add_scatter_tile(View in,
         for (int j = 0; j < Width; ++j) {
             double* const entry = out.at(row + i, col + j);
             if (!OnDiagonal || i <= j)
-                *entry += total(tile[i][j].re);
+                *entry += total(sums[i][j].re);
             if (View::is_complex && (!OnDiagonal || i < j))
-                entry[out.plane] += total(tile[i][j].im);
+                entry[out.plane] += total(sums[i][j].im);
         }
     }
 }
 
 template <class Real, bool Complex>
-void scatter_of(const basic_planar<Real>& a, const Real* weights, planar_matrix& sum)
+HWY_FLATTEN void
+scatter_of(const basic_planar<Real>& a, const Real* weights, planar_matrix& sum)
 {
-    constexpr bool has_32_registers = sizeof(vec<Real>) == 64 || HWY_ARCH_ARM_A64;
     constexpr int height = Complex && !has_32_registers ? 2 : 4;
     constexpr int width = !Complex && has_32_registers ? 4 : 2;
     // These stay in the cache, and are few enough to be summed in 32 bits.
@@ -397,6 +449,7 @@ void invert_adjoint(const planar_matrix& u, planar_matrix& x, planar_matrix& ene
 {
     x.set_identity(u.rows(), u.is_complex());
     energies.resize(1, u.rows(), false);
+    energies.set_zero();
     HWY_DYNAMIC_DISPATCH(forward_64)(u, nullptr, x, energies.re());
 }
 

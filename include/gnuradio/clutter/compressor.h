@@ -28,7 +28,7 @@ public:
      *                     many snapshots, at the start and after a retune or a `reset`.
      * They are held back until then.
      */
-    static sptr make(const vector_bank<Sample>& dictionary,
+    static sptr make(const steering_for<Sample>& dictionary,
                      core::index dim_out,
                      const matrix& background = {},
                      core::index num_training = 0,

@@ -27,11 +27,12 @@ public:
                      core::index num_snapshots,
                      const core::sparse_options& options = {},
                      core::index dim_in = 0,
-                     const input_options& input = {});
+                     const input_options& input = {},
+                     const std::optional<core::array_view>& array = std::nullopt);
 
     virtual void set_pfa(std::optional<double> pfa) = 0;
     //! The number and length of the atoms cannot change.
-    virtual void set_dictionary(const vector_bank<Sample>& dictionary) = 0;
+    virtual void set_dictionary(const steering_for<Sample>& dictionary) = 0;
 
 protected:
     using snapshot_processor::snapshot_processor;

@@ -52,6 +52,7 @@ struct anmf<T>::workspace {
     planar_matrix distances;
     planar_matrix outputs;
     planar_matrix powers;
+    planar_matrix reciprocals;
 
     fit_summary fit(matrix_in<T> training, bool with_law);
     void update_thresholds();
@@ -190,21 +191,25 @@ status_flags anmf<T>::workspace::test_batch(matrix_in<T> batch,
         group.inverse.distances(cells, distances);
         simd::multiply_adjoint(cells, group.bank.filters, outputs);
         simd::scaled_powers(outputs, group.reciprocal_gains, powers);
-        for (index cell = 0; cell < batch.cols(); ++cell) {
-            auto result =
-                statistics.col(cell).segment(group.first, powers.cols()).array();
-            const double distance = distances.re()[cell];
-            if (is_usable(distance)) {
-                result = (values(powers, cell) * (1 / distance)).min(1);
-            } else {
-                result.setZero();
+        const bool has_bad_cells =
+            !std::all_of(distances.re(), distances.re() + batch.cols(),
+                         [](double d) { return is_usable(d); });
+        const Eigen::Map<const Eigen::ArrayXXd, 0, Eigen::OuterStride<>> by_cell(
+            powers.re(), powers.cols(), batch.cols(),
+            Eigen::OuterStride<>(powers.stride()));
+        auto result = statistics.middleRows(group.first, powers.cols()).array();
+        resized(reciprocals, batch.cols()) = values(distances).inverse();
+        result = (by_cell.rowwise() * values(reciprocals).transpose()).min(1);
+        for (index cell = 0; has_bad_cells && cell < batch.cols(); ++cell) {
+            if (!is_usable(distances.re()[cell])) {
+                distances.re()[cell] = 0;
+                result.col(cell).setZero();
                 flags |= status::bad_cells;
             }
-            if (energies.rows() > 0)
-                energies.col(cell)
-                    .segment(group.first, powers.cols())
-                    .setConstant(is_usable(distance) ? distance / group.scale : 0);
         }
+        if (energies.rows() > 0)
+            energies.middleRows(group.first, powers.cols()).array().rowwise() =
+                values(distances).transpose() / group.scale;
     }
     return flags;
 }

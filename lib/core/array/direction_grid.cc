@@ -3,6 +3,7 @@
 #include "core/array/direction_grid.h"
 
 #include "core/require.h"
+#include "simd/elementwise.h"
 
 namespace gr::clutter::core {
 
@@ -107,34 +108,40 @@ bool direction_grid::is_lowest(const node_values& values, index id) const
 
 void direction_grid::find_minima(const node_values& values,
                                  double limit,
-                                 std::vector<grid_point>& minima) const
+                                 std::vector<grid_point>& minima)
 {
     const index run = d_axes[d_axes[azimuth].stride == 1 ? azimuth : elevation].count;
     minima.clear();
     for (index first = 0; first < values.size(); first += run) {
-        for (index id = first; id < first + run; ++id) {
-            // Most nodes lie on a slope of their own row.
-            if (!(values[id] < limit) || (id > first && values[id - 1] < values[id]) ||
-                (id + 1 < first + run && values[id + 1] < values[id]) ||
-                !is_lowest(values, id))
+        // Most nodes lie on a slope of their own row.
+        d_places.assign(run > 1 ? 2 : 1, 0);
+        d_places.back() = run - 1;
+        simd::find_dips(values.data() + first, run, limit, d_places);
+        for (const index place : d_places) {
+            if (!(values[first + place] < limit) || !is_lowest(values, first + place))
                 continue;
-
-            grid_point point{ id, {} };
-            bool is_inside = true;
-            for (int axis = 0; axis < 2; ++axis) {
-                if (d_axes[axis].count < 3)
-                    continue;
-                const auto [nodes, place] = stencil(id, axis);
-                const auto vertex =
-                    vertex_between(values[nodes[0]], values[nodes[1]], values[nodes[2]]);
-                const double offset = vertex.value_or(3 * place) - place;
-                is_inside = is_inside && offset * place <= 1;
-                point.offsets[axis] = offset * place > 0 ? 0 : offset;
-            }
-            if (is_inside)
-                minima.push_back(along_valley(values, point));
+            if (const auto point = interpolate(values, first + place))
+                minima.push_back(*point);
         }
     }
+}
+
+std::optional<grid_point> direction_grid::interpolate(const node_values& values,
+                                                      index id) const
+{
+    grid_point point{ id, {} };
+    for (int axis = 0; axis < 2; ++axis) {
+        if (d_axes[axis].count < 3)
+            continue;
+        const auto [nodes, place] = stencil(id, axis);
+        const auto vertex =
+            vertex_between(values[nodes[0]], values[nodes[1]], values[nodes[2]]);
+        const double offset = vertex.value_or(3 * place) - place;
+        if (offset * place > 1)
+            return std::nullopt;
+        point.offsets[axis] = offset * place > 0 ? 0 : offset;
+    }
+    return along_valley(values, point);
 }
 
 //! A valley that runs askew couples the two offsets, which were found apart.

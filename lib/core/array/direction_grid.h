@@ -31,9 +31,8 @@ public:
     direction_grid(matrix_in<complex> steering, Eigen::Matrix2Xd angles);
 
     //! The local minima under `limit`. One that lies beyond an edge is left out.
-    void find_minima(const node_values& values,
-                     double limit,
-                     std::vector<grid_point>& minima) const;
+    void
+    find_minima(const node_values& values, double limit, std::vector<grid_point>& minima);
     double value_at(const node_values& values, const grid_point& point) const;
     //! Fills in the id, position and angles.
     void describe(const grid_point& point, bearing& found) const;
@@ -51,6 +50,8 @@ private:
     //! Three nodes in a row, and where `id` is among them, from -1 to 1.
     std::pair<std::array<index, 3>, int> stencil(index id, int axis) const;
     bool is_lowest(const node_values& values, index id) const;
+    //! None if the minimum lies over a step beyond an edge.
+    std::optional<grid_point> interpolate(const node_values& values, index id) const;
     grid_point along_valley(const node_values& values, grid_point point) const;
     void close_circle(matrix_in<complex> steering);
 
@@ -59,6 +60,7 @@ private:
     std::array<axis_layout, 2> d_axes;
     //! Whether a circle's last azimuth is its first again, as 360 is 0.
     bool d_repeats_first = false;
+    std::vector<index> d_places;
 };
 
 //! 1 - |a^H b|^2 for the vectors made of unit length.

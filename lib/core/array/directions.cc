@@ -27,6 +27,8 @@ constexpr double most_miss = 0.5;
 //! How often a mode that is no plane wave may pass for one.
 constexpr double chance_of_ghost = 0.01;
 
+constexpr int longest_fit_pause = 63;
+
 struct peak {
     grid_point point;
     double miss;
@@ -60,10 +62,16 @@ struct direction_finder::workspace {
     direction_options options;
     direction_grid grid;
     planar_matrix steering = {};
+    planar_matrix steering_powers = {};
     std::map<std::array<index, 3>, double> misses_by_chance = {};
 
     eigenmodes modes = {};
     eigenmodes trial_modes = {};
+    //! A noise fit that explained nothing is tried again ever more seldom.
+    int fit_pause = 0;
+    index fit_countdown = 0;
+    planar_matrix channel_weights = {};
+    planar_matrix totals = {};
     planar_matrix analysis = {};
     planar_matrix coordinates = {}; //!< Of each steering vector, in the modes.
     //! Row k: the share of each steering vector that lies in mode k and the weaker ones.
@@ -72,7 +80,7 @@ struct direction_finder::workspace {
     std::vector<grid_point> minima = {};
     std::vector<bearing> bearings = {};
 
-    void project();
+    void project(index dims);
     Eigen::VectorXcd coordinates_of(index id) const;
     bool has_gap_after(index dims) const;
     double allowed_miss(index dims, index found);
@@ -85,17 +93,19 @@ struct direction_finder::workspace {
     bearing describe(const peak& found, index dims) const;
 };
 
-void direction_finder::workspace::project()
+//! Fills rows 0 to `dims` of the tails.
+void direction_finder::workspace::project(index dims)
 {
-    load(modes.analysis(), analysis);
+    load(modes.analysis().rowwise().squaredNorm().transpose().eval(), channel_weights);
+    simd::multiply(channel_weights, steering_powers, totals);
+    load(modes.analysis().leftCols(dims), analysis);
     simd::multiply_adjoint(analysis, steering, coordinates);
-    simd::tail_shares(coordinates, tails);
+    simd::tail_shares(coordinates, totals, tails);
 }
 
 Eigen::VectorXcd direction_finder::workspace::coordinates_of(index id) const
 {
-    return Eigen::VectorXcd::NullaryExpr(modes.size(),
-                                         [&](index k) { return coordinates.at(k, id); });
+    return modes.analysis().adjoint().lazyProduct(vectors.col(id));
 }
 
 bool direction_finder::workspace::has_gap_after(index dims) const
@@ -128,14 +138,16 @@ double direction_finder::workspace::allowed_miss(index dims, index found)
 //! are.
 bool direction_finder::workspace::is_alias(index id, index other) const
 {
+    const double distance = distance_between(vectors.col(id), vectors.col(other));
+    if (id == other || distance > 0.25)
+        return id == other;
     double step = 1e-9;
     for (const index node : { id, other }) {
         for (int axis = 0; axis < 2; ++axis)
             step = std::max(step, distance_between(vectors.col(node),
                                                    vectors.col(grid.beside(node, axis))));
     }
-    return distance_between(vectors.col(id), vectors.col(other)) <
-           std::min(1.5 * step, 0.25);
+    return distance < 1.5 * step;
 }
 
 // A peak is judged on the part of its vector that the peaks before it leave, so that the
@@ -191,11 +203,14 @@ explanation direction_finder::workspace::explain_by(index dims)
 // waves.
 explanation direction_finder::workspace::explain(double snapshots)
 {
-    project();
+    const index most = options.num_sources
+                           ? std::min(*options.num_sources, modes.size() - 1)
+                           : modes.count_above_noise(snapshots);
+    project(options.method == spectrum_method::music ? std::max<index>(most, 1)
+                                                     : modes.size() - 1);
     if (options.num_sources)
-        return explain_by(std::min(*options.num_sources, modes.size() - 1));
+        return explain_by(most);
 
-    const index most = modes.count_above_noise(snapshots);
     index clear = most;
     while (clear > 0 && !has_gap_after(clear))
         --clear;
@@ -219,6 +234,9 @@ explanation direction_finder::workspace::explain_with_own_noise(double snapshots
     if (above_noise == 0 || (above_noise <= plain.count() && above(clear_gap) > 0))
         return plain;
 
+    if (fit_countdown-- > 0)
+        return plain;
+    const int pause = std::exchange(fit_pause, 0);
     const index first = options.num_sources.value_or(above(widest_noise_spread));
     const index last =
         options.num_sources.value_or(std::min(plain.dims + 1, above_noise));
@@ -229,11 +247,13 @@ explanation direction_finder::workspace::explain_with_own_noise(double snapshots
         const index left = trial_modes.count_above_noise(snapshots);
         if (left <= sources) {
             if (left == above_noise && left == plain.count())
-                break;
+                return plain;
             std::swap(modes, trial_modes);
             return explain(snapshots);
         }
     }
+    fit_countdown = pause;
+    fit_pause = std::min(2 * pause + 1, longest_fit_pause);
     return plain;
 }
 
@@ -294,6 +314,7 @@ direction_finder::direction_finder(const steering_bank<complex>& steering,
         steering.vectors, options,
         direction_grid(steering.vectors, has_own ? steering.view->directions : angles) });
     load(steering.vectors, d_workspace->steering);
+    load(steering.vectors.cwiseAbs2(), d_workspace->steering_powers);
 }
 
 direction_finder::direction_finder(direction_finder&&) noexcept = default;

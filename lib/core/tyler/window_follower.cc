@@ -2,11 +2,13 @@
 
 #include "core/tyler/window_follower.h"
 
+#include "core/planar_algebra.h"
+
 namespace gr::clutter::core {
 
 namespace {
 
-constexpr int most_passes = 10;
+constexpr int most_passes = 16;
 //! Distances nearer to the ends of the 32-bit range may have lost digits.
 constexpr float least_distance = 1e-33F;
 //! A direction with less of the whitened power is left to the 64-bit fit.
@@ -16,11 +18,6 @@ void clear_lower_triangle(planar_matrix& square)
 {
     for_each_line(square,
                   [&](auto line, index i) { line.head(i % square.rows()).setZero(); });
-}
-
-void multiply_by(planar_matrix& target, double factor)
-{
-    for_each_line(target, [&](auto line, index) { line *= factor; });
 }
 
 } // namespace
@@ -48,8 +45,8 @@ void window_follower::normalise(estimate_state& state)
     simd::solve(state.factor, d_identity, d_inverse_factor);
     simd::gram(d_inverse_factor, state.whitened_identity);
     const double excess = trace(state.whitened_identity) / double(d_shape.dim);
-    multiply_by(state.whitened_identity, 1 / excess);
-    multiply_by(state.factor, std::sqrt(excess));
+    all_values(state.whitened_identity) *= 1 / excess;
+    all_values(state.factor) *= std::sqrt(excess);
 }
 
 inverse_traces window_follower::traces_of(const estimate_state& state,
@@ -77,22 +74,39 @@ bool window_follower::has_full_rank()
     return simd::cholesky(d_change);
 }
 
+// Anderson's mixing of two steps. It matters where the data is not elliptical.
+void window_follower::extrapolate(double reach)
+{
+    auto difference = all_values(d_residual_before);
+    difference = all_values(d_residual) - difference;
+    const double share = (difference * all_values(d_residual)).sum() /
+                         (difference.square().sum() + 1e-300);
+    all_values(d_move) -=
+        std::clamp(share, -2.0, 0.5) * (all_values(d_move_before) + reach * difference);
+}
+
 // The paper's iteration leaves a known share of the error, so the step goes that much
 // further.
-bool window_follower::step(double shrinkage)
+bool window_follower::step(double shrinkage, bool is_late)
 {
     if (std::exchange(d_step_shrinkage, shrinkage) == shrinkage)
         return true;
     const double share = (1 - shrinkage) * double(d_shape.dim) / double(d_shape.count);
-    d_change.assign(d_sum);
-    for_each_line(d_change, [&](auto line, index i) {
-        line = share * line + shrinkage * values(d_now.whitened_identity, i);
-    });
-    d_change.add_to_diagonal(-1);
-    d_step_length = std::sqrt(trace_of_square(d_change));
-    if (d_step_length < 0.6)
-        multiply_by(d_change, 1 / (1 - (1 - shrinkage) * 2 /
-                                           double(d_shape.parts * d_shape.dim + 2)));
+    d_residual.assign(d_sum);
+    all_values(d_residual) =
+        share * all_values(d_sum) + shrinkage * all_values(d_now.whitened_identity);
+    d_residual.add_to_diagonal(-1);
+    clear_lower_triangle(d_residual);
+    d_step_length = std::sqrt(trace_of_square(d_residual));
+    const double reach =
+        d_step_length < 0.6
+            ? 1 / (1 - (1 - shrinkage) * 2 / double(d_shape.parts * d_shape.dim + 2))
+            : 1;
+    d_move.assign(d_residual);
+    all_values(d_move) *= reach;
+    if (is_late && d_step_length < 0.3)
+        extrapolate(reach);
+    d_change.assign(d_move);
     d_change.add_to_diagonal(1);
     if (!simd::cholesky(d_change))
         return false;
@@ -109,8 +123,8 @@ std::optional<fit_summary> window_follower::estimate(const planar_floats& snapsh
         return std::nullopt;
     if (d_options.shrinkage.kind() == shrinkage_setting::rule::leave_one_out) {
         const auto followed = d_shrinkages.follow(d_shape, [&](double shrinkage) {
-            return step(shrinkage) ? std::optional(traces_of(d_next, shrinkage))
-                                   : std::nullopt;
+            return step(shrinkage, false) ? std::optional(traces_of(d_next, shrinkage))
+                                          : std::nullopt;
         });
         if (!followed)
             return std::nullopt;
@@ -124,8 +138,10 @@ std::optional<fit_summary> window_follower::estimate(const planar_floats& snapsh
     // geometrically.
     int passes = 1;
     for (double before = 0;; ++passes) {
-        if (!step(d_shrinkage))
+        if (!step(d_shrinkage, passes > 1))
             return std::nullopt;
+        std::swap(d_residual, d_residual_before);
+        std::swap(d_move, d_move_before);
         std::swap(d_now, d_next);
         const double rate =
             std::min(d_step_length / std::exchange(before, d_step_length), 0.9);

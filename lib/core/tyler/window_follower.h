@@ -41,8 +41,9 @@ private:
 
     bool sum_whitened(const planar_floats& snapshots);
     bool has_full_rank();
-    //! Moves d_next a step from d_now towards the sum.
-    bool step(double shrinkage);
+    //! Moves d_next a step from d_now towards the sum. A late step follows another.
+    bool step(double shrinkage, bool is_late);
+    void extrapolate(double reach);
     void normalise(estimate_state& state);
     inverse_traces traces_of(const estimate_state& state, double shrinkage) const;
 
@@ -59,6 +60,10 @@ private:
     double d_step_shrinkage = -1;
     double d_step_length = 0;
     planar_matrix d_sum;
+    planar_matrix d_residual;
+    planar_matrix d_residual_before;
+    planar_matrix d_move;
+    planar_matrix d_move_before;
     planar_matrix d_change;
     planar_matrix d_identity;
     planar_matrix d_inverse_factor;

@@ -110,7 +110,7 @@ matrix from the first sample that it applies to. Other keywords are design_compr
         .def(py::init([=](handle dictionary, handle dim_out, handle background,
                           handle num_training, handle prior, handle noise_after,
                           handle energy, bool streams, handle snapshot_rate) {
-                 return block::make(to_vectors<T>("dictionary", dictionary),
+                 return block::make(to_steering_bank<T>("dictionary", dictionary),
                                     to_count("dim_out", dim_out),
                                     to_background(background),
                                     to_count("num_training", num_training),
@@ -157,7 +157,8 @@ compressor, set dim_in to its dim_out. Other keywords are reconstruct's.)")
                                     to_count("num_snapshots", num_snapshots),
                                     to_sparse_options(pfa, method),
                                     to_optional_count("dim_in", dim_in).value_or(0),
-                                    to_input_options(streams, snapshot_rate));
+                                    to_input_options(streams, snapshot_rate),
+                                    to_steering_bank<T>("dictionary", dictionary).view);
              }),
              "dictionary"_a, "num_snapshots"_a, "interference"_a = py::none(),
              "pfa"_a = core::sparse_options().pfa, "method"_a = "search",
@@ -166,10 +167,11 @@ compressor, set dim_in to its dim_out. Other keywords are reconstruct's.)")
              setter(&block::set_pfa,
                     [](handle value) { return to_optional_number("pfa", value); }),
              "pfa"_a)
-        .def("set_dictionary",
-             setter(&block::set_dictionary,
-                    [](handle value) { return to_vectors<T>("dictionary", value); }),
-             "dictionary"_a);
+        .def(
+            "set_dictionary",
+            setter(&block::set_dictionary,
+                   [](handle value) { return to_steering_bank<T>("dictionary", value); }),
+            "dictionary"_a);
 }
 
 } // namespace

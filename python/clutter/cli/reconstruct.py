@@ -9,10 +9,10 @@ import pmt
 from gnuradio import blocks, gr
 
 from ... import clutter
-from . import options, outputs, pictures
+from . import array_options, options, outputs, pictures
 from .flowgraph import Flowgraph, Table, check_samples
 from .pictures import Scale
-from .recordings import Recording, load_vectors
+from .recordings import Recording, load_vectors, open_antennas
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,7 +22,7 @@ MOST_TRAINING_VALUES = 1 << 22
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_recording(parser)
+    array_options.add_antenna_files(parser)
     parser.add_argument(
         "--dictionary",
         type=Path,
@@ -80,7 +80,7 @@ def measure_background(recording: Recording) -> pmt.pmt_base:
 
 
 def run(settings: argparse.Namespace) -> None:
-    recording = Recording.open(settings.file)
+    recording = open_antennas(settings.files)
     dictionary = load_vectors(settings.dictionary, recording.dim)
     other = recording.open_alike(settings.train_on) if settings.train_on else None
     is_complex = (

@@ -17,12 +17,16 @@ def stream(rng, count, dim=6, real=False):
 
 def test_covariances_equal_the_functions_down_to_the_tail(rng, real):
     x = stream(rng, 130, real=real)
-    result = run(x, make("covariance_estimator", real, 6, 50.0), port="covariance")
+    result = run(
+        x, make("covariance_estimator", real, 6, 50.0, tolerance=1e-5), port="covariance"
+    )
     assert len(result.outputs[0]) == len(result.messages) == 3
     for number, (item, (facts, values)) in enumerate(
         zip(result.outputs[0], result.messages)
     ):
-        expected = clutter.estimate_covariance(x[50 * number : 50 * number + 50]).matrix
+        expected = clutter.estimate_covariance(
+            x[50 * number : 50 * number + 50], tolerance=1e-5
+        ).matrix
         assert_allclose(item.reshape(6, 6).T, expected, rtol=1e-6)
         assert_array_equal(values, item)
         assert (facts["index"], facts["shape"]) == (50 * number, (6, 6))
@@ -72,7 +76,7 @@ def test_detector_trains_on_the_right_snapshots(rng, real, mode):
     keywords, training_of = TRAINING_SETS[mode]
     x, steering = stream(rng, 90, real=real), gaussian(rng, (3, 6), real)
     statistics, thresholds = detect(
-        x, make("anmf_detector", real, steering, 12, **keywords)
+        x, make("anmf_detector", real, steering, 12, tolerance=1e-5, **keywords)
     ).outputs
     assert statistics.shape == (90, 3)
     for cell in range(90):
@@ -80,7 +84,7 @@ def test_detector_trains_on_the_right_snapshots(rng, real, mode):
         if chosen is None:
             assert not statistics[cell].any() and (thresholds[cell] == 1).all()
             continue
-        expected = clutter.anmf(x[cell], steering, x[list(chosen)])
+        expected = clutter.anmf(x[cell], steering, x[list(chosen)], tolerance=1e-5)
         assert_allclose(statistics[cell], expected.statistic[0], atol=1e-6)
         assert_allclose(thresholds[cell], expected.threshold, atol=1e-6)
 

@@ -214,6 +214,17 @@ def test_steering_follows_a_retune(follows, expected):
     assert azimuths(result) == pytest.approx([30, expected], abs=0.1)
 
 
+def test_a_compressor_and_a_reconstructor_follow_a_retune(rng):
+    atoms = clutter.array_steering("ula:8:0.3", range(-90, 91, 2), 4e8)
+    x = 10 * gaussian(rng, (64, 1)) * clutter.array_steering("ula:8:0.3", 40, 3e8)
+    chain = clutter.compressor_c(atoms, 6), clutter.sparse_reconstructor_c(
+        atoms, 64, dim_in=6
+    )
+    tags = [tag(0, "rx_freq", 3e8)]
+    found = run(single(x + gaussian(rng, x.shape)), *chain, tags=tags, port="detections")
+    assert [atoms.angles[one["id"], 0] for one in found.messages] == [40]
+
+
 def test_a_detector_follows_a_retune(rng):
     x = gaussian(rng, (200, 6))
     x[150] += 100 * clutter.array_steering("ula:6:0.3", 60, 2e8)[0]
