@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Runs a script of examples/measurements: rates, speed, gpr, hoarau or pazos.
+# Runs a script of examples/measurements.
 set -euo pipefail
 # shellcheck source=.ci/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/.ci/setup.sh"
 
 script=$source_dir/examples/measurements/${1:-}.py
 if [[ ! -f $script ]]; then
-    echo "usage: $0 rates|speed|gpr|hoarau|pazos [ARGS]" >&2
+    echo "usage: $0 rates|speed|soak|radar|polarimetric|gpr|hoarau|pazos [ARGS]" >&2
     exit 2
 fi
 install_packages python3-scipy python3-threadpoolctl libopenblas0-pthread

@@ -4,10 +4,12 @@
 Snapshots, steering vectors and atoms are rows. A covariance is E[x x^H].
 """
 from ._native import (
+    SCATTERERS,
     anmf_detector_c,
     anmf_detector_f,
     array_scene_source,
     beamformer_c,
+    burst_framer,
     calibrator_c,
     compressor_c,
     compressor_f,
@@ -19,6 +21,11 @@ from ._native import (
     direction_spectrum_c,
     gpr_detector,
     gpr_scene_source,
+    krogager_atoms,
+    polarimetric_detector_c,
+    polarimetric_scene_source_c,
+    radar_scene_source,
+    range_doppler_detector,
     scene_source_c,
     scene_source_f,
     sigmf_source_c,
@@ -29,13 +36,6 @@ from ._native import (
     version,
 )
 from .arrays import AmbiguityWarning, Steering, array_positions, array_steering
-from .polarimetric import (
-    SCATTERERS,
-    krogager_atoms,
-    polarimetric_detector_c,
-    polarimetric_scene_source_c,
-)
-from .radar import burst_framer, radar_scene_source, range_doppler_detector
 from .functions import anmf, design_compression, estimate_covariance, reconstruct
 from .radios import soapy_array_source
 from .results import Covariance, Detections, Reconstruction, Status
@@ -54,11 +54,11 @@ __all__ = [
     "anmf",
     "anmf_detector_c",
     "anmf_detector_f",
-    "burst_framer",
     "array_positions",
     "array_scene_source",
     "array_steering",
     "beamformer_c",
+    "burst_framer",
     "calibrator_c",
     "compressor_c",
     "compressor_f",

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "core/special_functions.h"
+
 #include <boost/math/special_functions/gamma.hpp>
 
 #include <algorithm>
 #include <cmath>
 
 namespace gr::clutter::core {
-
-//! Boost.Math otherwise works in long double, which is several times slower.
-using in_double =
-    boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 
 //! The test of a power, averaged over `dof` real numbers, against a known background.
 struct power_test {

@@ -24,15 +24,6 @@ def number_or_name(text: str) -> float | str:
         return text
 
 
-def add_recording(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "file",
-        type=Path,
-        metavar="FILE",
-        help="a SigMF recording, or a .npy array of (samples, channels)",
-    )
-
-
 def add_survey_spacing(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--dt-ns", type=float, metavar="T", help="the sample interval in nanoseconds"

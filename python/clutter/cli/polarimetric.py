@@ -9,7 +9,7 @@ import numpy as np
 from gnuradio import blocks, gr
 
 from .. import Status, compressor_c
-from ..polarimetric import krogager_atoms, polarimetric_detector_c
+from .. import krogager_atoms, polarimetric_detector_c
 from ..results import Array
 from . import options, outputs, pictures
 from .flowgraph import EXPLANATIONS, Flowgraph, PeakSink, Table, check_samples

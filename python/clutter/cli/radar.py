@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..radar import burst_framer, range_doppler_detector
+from .. import burst_framer, range_doppler_detector
 from . import array_options, options, outputs, range_doppler_maps
 from .flowgraph import Flowgraph, Table, check_samples
 from .pictures import Scale

@@ -96,12 +96,14 @@ def test_detector_follows_a_training_stream_and_holds_when_it_ends(rng, lead, av
     both, steering = stream(rng, 120), gaussian(rng, (3, 6))
     x, training = both[:60], both[60 : 60 + available]
     detector = clutter.anmf_detector_c(
-        steering, 12, training_mode="stream", training_lead=lead
+        steering, 12, training_mode="stream", training_lead=lead, tolerance=1e-5
     )
     statistics = detect(x, detector, training=training).outputs[0]
     assert len(statistics) == 60 and not statistics[: 12 - lead].any()
     for cell in range(12 - lead, 60):
-        expected = clutter.anmf(x[cell], steering, training[: cell + lead][-12:])
+        expected = clutter.anmf(
+            x[cell], steering, training[: cell + lead][-12:], tolerance=1e-5
+        )
         assert_allclose(statistics[cell], expected.statistic[0], atol=1e-6)
 
 

@@ -13,9 +13,7 @@ from gnuradio import blocks, clutter, gr
 from gnuradio.clutter import cli
 from gpr_cases import Line, detect, random_line
 
-needs_recordings = pytest.mark.skipif(
-    recordings_folder() is None, reason="CLUTTER_DATA_DIR does not name the recordings"
-)
+needs_recordings = pytest.mark.usefixtures("data")
 #: A short record of 12.8 periods, which is quick to scan.
 SAMPLING = {"samples": 128, "dt_ns": 0.25, "dx_m": 0.02}
 SPACING = ["--dt-ns", "0.25", "--dx-m", "0.02"]

@@ -6,7 +6,6 @@ import os
 
 import numpy as np
 import pytest
-from figures import recordings_folder
 from gnuradio import blocks, clutter, gr
 from gnuradio.clutter.cli import main
 from gnuradio.clutter.cli.surveys import Survey
@@ -371,10 +370,8 @@ def test_info_takes_an_array_for_a_survey(tmp_path, capfd):
 
 
 @pytest.fixture
-def measured():
-    if recordings_folder() is None:
-        pytest.skip("CLUTTER_DATA_DIR does not name the folder of measured recordings")
-    return recordings_folder() / "gpr"
+def measured(data):
+    return data / "gpr"
 
 
 @pytest.mark.parametrize(
