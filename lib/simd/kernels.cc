@@ -122,6 +122,8 @@ HWY_FLATTEN void substitute(const basic_planar<Real>& u,
     auto in = view_of<Complex>(b != nullptr ? *b : std::as_const(x));
     auto out = view_of<Complex>(x);
     if constexpr (!Adjoint) {
+        if (rows == 0 || x.cols() == 0) // An empty matrix has no last row to point at.
+            return;
         lower = lower.rows_reversed(rows).transposed().rows_reversed(rows);
         in = in.rows_reversed(rows);
         out = out.rows_reversed(rows);
