@@ -73,8 +73,9 @@ def right_counts(windows: int = 150) -> Iterator[Figure]:
     rng = default_rng(3)
     steering = clutter.array_steering(CIRCLE, range(360))
     band = signal.firwin(63, 0.25)
+    scenes: list[list[float]] = [[], [-5], [20, -3], [10, 10, 10]]
     for case in ("equal noise", "noise 3 dB apart", "a quarter of the band"):
-        for powers in ([], [-5], [20, -3], [10, 10, 10]):
+        for powers in scenes:
             azimuths = rng.uniform(0, 360, (windows, 1)) + 100 * np.arange(len(powers))
             scene = gaussian(rng, (windows * WINDOW, 5))
             if "3 dB" in case:
@@ -101,7 +102,7 @@ def sinr_losses(
     off_deg: float, plain_vector: bool, trials: int, signal_db: float = 0
 ) -> Array:
     rng = default_rng(4)
-    losses = []
+    losses: list[float] = []
     while len(losses) < trials:
         azimuths = np.array([rng.uniform(-40, 40), *rng.uniform(-80, 80, 2)])
         azimuths[1] = azimuths[0] + 20 if len(losses) % 4 == 0 else azimuths[1]

@@ -54,8 +54,8 @@ def against_numpy(
 
 
 def numpy_rows() -> Iterator[Ratio]:
-    for case in HEADLINES:
-        yield against_numpy(*case)
+    for headline in HEADLINES:
+        yield against_numpy(*headline)
     for name, sizes, goal in (("N ≤ 16", SMALL, 15), ("N ≥ 80", WIDE, 20)):
         rows = [
             against_numpy(*size, real, goal, 2)

@@ -114,6 +114,7 @@ def detector(dim: int, count: int, **keywords: Any) -> list[Any]:
 
 
 def auto_rows() -> Iterator[Ratio]:
+    make: Any
     for name, make, dim, count, snapshots, per_fit in [
         ("`covariance_estimator`", estimator, 4, WINDOW, 1 << 22, WINDOW),
         ("`covariance_estimator`", estimator, 8, 32, 1 << 19, 32),

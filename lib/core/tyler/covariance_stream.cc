@@ -92,7 +92,8 @@ fit_summary covariance_stream<Sample>::workspace::estimate_in_full()
     const fit_summary fit = estimator->estimate(widened.leftCols(size), whole);
     // Real data in a complex stream has other laws.
     if (is_quick && size == window.cols() &&
-        (!is_complex<value> || !std::as_const(whole).imag().isZero(0) || whole.rows() == 1)) {
+        (!is_complex<value> || !std::as_const(whole).imag().isZero(0) ||
+         whole.rows() == 1)) {
         load(whole, sum);
         follower.adopt(sum, fit, options);
     }

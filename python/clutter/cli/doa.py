@@ -139,7 +139,7 @@ def steering_for(
         raise ValueError(f"--frequency is {frequency}, but must be above 0")
     if settings.subarray:
         steps = np.diff(positions, axis=0)
-        if not np.allclose(steps, steps[0], atol=0.01 * np.linalg.norm(steps[0])):
+        if not np.allclose(steps, steps[0], atol=0.01 * np.abs(steps[0]).max()):
             raise ValueError("--subarray needs a uniform line of elements")
         positions = positions[: settings.subarray]
 
@@ -183,7 +183,8 @@ def spread(option: str, limits: Any, widest: float, step: float) -> Array:
             f"{option} is {least:g} to {most:g}, but MAX must be above MIN,"
             f" by at most {widest}"
         )
-    return np.linspace(least, most, max(3, round((most - least) / step) + 1))
+    count = max(3, round((most - least) / step) + 1)
+    return np.array(np.linspace(least, most, count))
 
 
 def search(recording: Recording, settings: argparse.Namespace) -> Result:
@@ -241,7 +242,7 @@ def search(recording: Recording, settings: argparse.Namespace) -> Result:
 def calibrators(path: Path | None, channels: int) -> list[Any]:
     if path is None:
         return []
-    reach = max(map(abs, _native.read_calibration(path)["delays"]))
+    reach = int(np.abs(_native.read_calibration(path)["delays"]).max())
     calibrator = calibrator_c(
         channels, num_snapshots=max(256, 16 * channels, 4 * reach), max_delay=reach
     )
@@ -251,7 +252,8 @@ def calibrators(path: Path | None, channels: int) -> list[Any]:
 
 def sources_in(found: Table, steering: arrays.Steering, windows: int) -> Table:
     """One row for each source that lasts or is strong, from its windows' medians."""
-    numbers = np.array(_native.follow_sources(steering, found["index"], found["id"]), int)
+    places = found["index"].tolist(), found["id"].tolist()
+    numbers = np.array(_native.follow_sources(steering, *places), np.int64)
     order = np.argsort(numbers, kind="stable")
     tracks = [
         track
