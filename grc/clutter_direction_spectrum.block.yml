@@ -81,7 +81,7 @@ documentation: |-
 
   Inputs
   in: N x N covariances, column by column, as the Covariance Estimator gives them.
-  reset: has no effect, since each covariance stands alone.
+  reset: any message lets the block fit the channels' noise afresh.
 
   Outputs
   spectrum: a float for each steering vector, in dB under the peak.

@@ -196,8 +196,7 @@ private:
         }
     }
 
-    // Detections are judged as floats, so that they agree with the outputs to the last
-    // bit.
+    // Detections are judged as floats, so that they agree exactly with the outputs.
     void publish(index count)
     {
         for (index k = 0; k < count; ++k) {

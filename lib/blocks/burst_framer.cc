@@ -117,7 +117,7 @@ private:
         // The input's times and rate do not hold for cells.
         for (const gr::tag_t& tag : tags) {
             if (tag.key != keys().rx_time && tag.key != keys().rx_rate &&
-                tag.key != burst_key() && tag.key != d_pulse_key &&
+                tag.key != keys().burst && tag.key != d_pulse_key &&
                 tag.key != d_start_key)
                 d_held_tags[tag.key] = tag;
         }
@@ -172,7 +172,7 @@ private:
         if (!std::exchange(d_is_complete, false))
             return 0;
         const index first = output_position();
-        tag_output(first, burst_key(), d_start.to_dict());
+        tag_output(first, keys().burst, d_start.to_dict());
         if (d_start.time)
             tag_output(first, keys().rx_time, to_pmt(*d_start.time));
         for (const auto& held : std::exchange(d_held_tags, {}))
@@ -205,12 +205,6 @@ private:
 };
 
 } // namespace
-
-const pmt::pmt_t& burst_key()
-{
-    static const pmt::pmt_t key = pmt::mp("burst");
-    return key;
-}
 
 burst_framer::sptr burst_framer::make(const core::burst_shape& shape,
                                       const Eigen::VectorXcd& waveform,

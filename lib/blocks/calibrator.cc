@@ -46,7 +46,7 @@ public:
     {
         check(steering);
         message_port_register_out(keys().calibration);
-        on_message(d_command, [this](const pmt::pmt_t&) { begin_measuring(); });
+        on_message(keys().calibrate, [this](const pmt::pmt_t&) { begin_measuring(); });
         if (!options.path.empty() && std::filesystem::exists(options.path))
             load(options.path);
         if (options.calibrate_at_start)
@@ -127,7 +127,7 @@ private:
     {
         snapshot_block::follow(tags);
         for (const gr::tag_t& tag : tags) {
-            if (tag.key == d_command)
+            if (tag.key == keys().calibrate)
                 begin_measuring();
         }
     }
@@ -215,7 +215,6 @@ private:
         d_ports.write(d_output.middleCols(first, count), outputs, offset);
     }
 
-    const pmt::pmt_t d_command = pmt::mp("calibrate");
     const snapshot_ports<gr_complex> d_ports;
     const calibrator_options d_options;
     tuned_steering<complex> d_steering;

@@ -149,8 +149,7 @@ private:
                          pmt::from_double(d_design.worst_loss_db));
     }
 
-    // The training snapshots have been held back, so their own matrix compresses them
-    // too.
+    // The training snapshots were held back, so their own matrix compresses them too.
     void train()
     {
         matrix estimate(dim(), dim());

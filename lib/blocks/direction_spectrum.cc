@@ -67,6 +67,12 @@ private:
             d_finder = { d_steering.bank(), d_angles, d_options };
     }
 
+    void restart(stream_break cause) override
+    {
+        if (cause == stream_break::new_scene)
+            d_finder.restart();
+    }
+
     core::matrix_out<complex> space() override
     {
         return Eigen::Map<core::matrix<complex>>(d_covariance.data(), d_covariance.size(),

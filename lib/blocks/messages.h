@@ -22,6 +22,8 @@ struct names {
     pmt::pmt_t compression_background = pmt::mp("compression_background");
     pmt::pmt_t compression_snapshots = pmt::mp("compression_snapshots");
     pmt::pmt_t compression_loss_db = pmt::mp("compression_loss_db");
+    pmt::pmt_t burst = pmt::mp("burst");
+    pmt::pmt_t calibrate = pmt::mp("calibrate");
     pmt::pmt_t calibration = pmt::mp("calibration");
     pmt::pmt_t effective_snapshots = pmt::mp("effective_snapshots");
     pmt::pmt_t detections = pmt::mp("detections");

@@ -73,7 +73,7 @@ private:
 
     bool ends_window(const gr::tag_t& tag) const override
     {
-        return tag.key == burst_key();
+        return tag.key == keys().burst;
     }
 
     void follow(const std::vector<gr::tag_t>& tags) override
@@ -138,6 +138,10 @@ private:
             items<float>(outputs[port], d_shape.pulses, offset, count) =
                 maps[port]->middleCols(first, count).cast<float>();
     }
+
+    // The burst under way goes on, since its later cells would otherwise get wrong
+    // ranges.
+    void reset() override { d_detector.forget_calibration(); }
 
     void restart(stream_break cause) override
     {

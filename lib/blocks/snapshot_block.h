@@ -94,8 +94,7 @@ protected:
         this->set_tag_propagation_policy(gr::block::TPP_DONT);
         if (input.streams)
             ask_for_roomy_buffers();
-        on_message(keys().reset,
-                   [this](const pmt::pmt_t&) { interrupt(stream_break::new_scene); });
+        on_message(keys().reset, [this](const pmt::pmt_t&) { reset(); });
     }
 
     //! Room for at least one more snapshot.
@@ -124,6 +123,8 @@ protected:
     write(gr_vector_void_star& outputs, index offset, index first, index count) = 0;
     //! Follows the draining that a break has caused.
     virtual void restart(stream_break /*cause*/) {}
+    //! Answers a message to the port `reset`.
+    virtual void reset() { interrupt(stream_break::new_scene); }
     //! Whether the draining is the last.
     bool has_ended() const { return d_ending; }
     //! Follows the restart at which frequency() has changed.

@@ -65,8 +65,7 @@ struct snapshot_ports {
             block.consume(port, static_cast<int>(taken));
     }
 
-    //! Where each value of the snapshot at `offset` is. The next one's are step()
-    //! further.
+    //! Where each value of the snapshot at `offset` is. step() leads to the next.
     void locate(const gr_vector_const_void_star& inputs,
                 index offset,
                 std::vector<const Sample*>& values) const

@@ -9,8 +9,7 @@ namespace gr::clutter {
 
 namespace {
 
-//! A default buffer holds so few wide items that switching threads costs more than the
-//! work.
+//! A default buffer holds so few wide items that thread switches outweigh the work.
 long buffer_items(std::size_t item_size)
 {
     constexpr std::size_t most_bytes = 8 << 20;

@@ -41,8 +41,7 @@ private:
 
     double d_fixed_rate;
     std::optional<double> d_rate;
-    //! Between the last two times. Without a stated rate, it tells regular tags from
-    //! gaps.
+    //! Between the last two times. With no stated rate, it tells regular tags from gaps.
     std::optional<double> d_observed_rate;
     std::optional<double> d_frequency;
     std::optional<core::timestamp> d_time;

@@ -55,8 +55,7 @@ template <class T>
 class definite_matrix
 {
 public:
-    //! Factors `hermitian` + shift I from its upper triangle. False unless it is
-    //! definite.
+    //! Factors `hermitian` + shift I from its upper triangle. False unless definite.
     bool factor(matrix_in<T> hermitian, double shift = 0);
 
     double log_det() { return log_determinant(d_factor, d_pivots); }

@@ -82,8 +82,7 @@ matrix<T> to_matrix(const planar_matrix& source)
 template <class T>
 void store_hermitian(const planar_matrix& upper, double factor, matrix_out<T> target)
 {
-    // Half of the writes go across the target's columns, so few of those are open at
-    // once.
+    // Half of the writes go across the target's columns, so few are open at once.
     constexpr index band = 8;
     const index dim = upper.rows();
     for (index first = 0; first < dim; first += band) {

@@ -37,11 +37,16 @@ words words_of(const std::string& text)
 std::optional<double> metres_in(const std::string& word)
 {
     static const std::map<std::string, double> units = {
-        { "m", 1 },       { "metres", 1 },    { "meters", 1 },      { "cm", 0.01 },
-        { "mm", 0.001 },  { "inch", 0.0254 }, { "inches", 0.0254 }, { "in", 0.0254 },
-        { "ft", 0.3048 }, { "feet", 0.3048 },
+        { "m", 1 },         { "meter", 1 },
+        { "cm", 0.01 },     { "centimeter", 0.01 },
+        { "mm", 0.001 },    { "millimeter", 0.001 },
+        { "km", 1000 },     { "in", 0.0254 },
+        { "inch", 0.0254 }, { "inche", 0.0254 },
+        { "ft", 0.3048 },   { "foot", 0.3048 },
+        { "feet", 0.3048 },
     };
-    const auto found = units.find(word);
+    const auto found = units.find(boost::replace_first_copy(
+        boost::trim_right_copy_if(word, boost::is_any_of("s")), "metre", "meter"));
     return found == units.end() ? std::nullopt : std::optional(found->second);
 }
 
@@ -62,8 +67,14 @@ public:
         if (rows.empty())
             reject(d_path, "has no row of numbers in ASCII or UTF-8 text");
 
+        // A title may hold a number too, but not as many as the data.
+        const auto first_data =
+            std::find_if(rows.begin(), rows.end(), [&](const auto& row) {
+                return row.numbers() >= rows.back().numbers() &&
+                       row.cells.size() >= rows.back().cells.size();
+            });
         const auto header =
-            std::find_if(rows.rbegin(), rows.rend(),
+            std::find_if(std::make_reverse_iterator(first_data), rows.rend(),
                          [&](const auto& row) { return is_header(row, rows.back()); });
         const bool is_named = header != rows.rend();
         layout axes = is_named ? named_layout(*header) : unnamed_layout();
@@ -120,6 +131,26 @@ private:
         return false;
     }
 
+    double unit_of(const std::string& name, std::size_t line) const
+    {
+        const words all = words_of(name);
+        const std::size_t bracket = name.find_first_of("([/");
+        const words aside =
+            words_of(bracket == std::string::npos ? "" : name.substr(bracket));
+        for (const words& candidates : { aside, all }) {
+            for (const std::string& word : candidates) {
+                if (metres_in(word) && (word != "in" || &word == &candidates.back()))
+                    return *metres_in(word);
+            }
+        }
+        if (bracket != std::string::npos ||
+            std::count(all.begin(), all.end(), "in") > 0 ||
+            boost::icontains(name, "wavelength") || boost::icontains(name, "lambda"))
+            reject(d_path, "line ", line, " has \"", name.substr(0, 40),
+                   "\", but the unit must be m, cm, mm, in or ft");
+        return 1;
+    }
+
     layout named_layout(const table_row& header) const
     {
         layout axes;
@@ -129,15 +160,7 @@ private:
                 continue;
             if (axes[*axis])
                 reject(d_path, "line ", header.line, " names ", "xyz"[*axis], " twice");
-            axis_column found{ column };
-            for (const std::string& word : words_of(header.cells[column].text)) {
-                if (boost::starts_with(word, "wavelength") || word == "lambda")
-                    reject(d_path, "line ", header.line,
-                           " gives wavelengths, but positions must be in m, cm, mm, in "
-                           "or ft");
-                found.metres = metres_in(word).value_or(found.metres);
-            }
-            axes[*axis] = found;
+            axes[*axis] = { column, unit_of(header.cells[column].text, header.line) };
         }
         for (const table_row& row : d_table.rows) {
             if (row.line > header.line && row.cells.size() > header.cells.size() &&

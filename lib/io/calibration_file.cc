@@ -21,7 +21,6 @@ using json = nlohmann::ordered_json;
 
 constexpr const char* format_name = "gr-clutter calibration";
 constexpr int format_version = 1;
-constexpr std::uintmax_t most_bytes = 1 << 20;
 constexpr int deepest_nesting = 16;
 
 //! Null if there is none. Letter case does not matter.
@@ -38,12 +37,8 @@ const json& field(const json& object, const char* key)
 
 json parse(const fs::path& path)
 {
-    if (!fs::is_regular_file(path))
-        reject(path, "no such file");
-    if (fs::file_size(path) > most_bytes)
-        reject(path, "is larger than the limit of 1 MiB");
     try {
-        return json::parse(std::ifstream(path), [&](int depth, auto, const json&) {
+        return json::parse(read_small_file(path), [&](int depth, auto, const json&) {
             if (depth > deepest_nesting)
                 reject(path, "is nested too deeply to be a calibration");
             return true;

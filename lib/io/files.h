@@ -4,6 +4,7 @@
 #include <boost/algorithm/string.hpp>
 
 #include <filesystem>
+#include <fstream>
 #include <optional>
 #include <sstream>
 #include <stdexcept>
@@ -18,6 +19,19 @@ template <class... Words>
     message << path.string() << ": ";
     (message << ... << cause);
     throw std::invalid_argument(message.str());
+}
+
+//! The whole of a side file, a table or a calibration.
+inline std::string read_small_file(const std::filesystem::path& path)
+{
+    if (!std::filesystem::is_regular_file(path))
+        reject(path, "no such file");
+    if (std::filesystem::file_size(path) > 1 << 20)
+        reject(path, "is larger than the limit of 1 MiB");
+    std::ifstream file(path);
+    if (!file)
+        reject(path, "cannot be opened");
+    return { std::istreambuf_iterator<char>(file), {} };
 }
 
 inline std::string lower_extension(const std::filesystem::path& path)

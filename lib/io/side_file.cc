@@ -7,7 +7,6 @@
 #include <boost/algorithm/string/trim_all.hpp>
 
 #include <algorithm>
-#include <fstream>
 
 namespace gr::clutter::io {
 
@@ -15,7 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uintmax_t most_side_file_bytes = 1 << 20;
 constexpr std::size_t most_quoted_characters = 40;
 
 //! Keys and numbers are ASCII; a byte-order mark, padding, quotes and empty cells go.
@@ -53,12 +51,7 @@ fs::path file_of_pair(const fs::path& named,
 
 side_file::side_file(const fs::path& path) : d_path(path)
 {
-    if (fs::file_size(path) > most_side_file_bytes)
-        reject(path, "the side file is larger than the limit of 1 MiB");
-    std::ifstream file(path);
-    if (!file)
-        reject(path, "cannot be opened");
-    const std::string contents(std::istreambuf_iterator<char>(file), {});
+    const std::string contents = read_small_file(path);
     std::vector<std::string> lines;
     for (const std::string& line :
          boost::split(lines, contents, boost::is_any_of("\r\n"))) {

@@ -51,8 +51,7 @@ all_header_bytes(const fs::path& path, const file_part& header, core::index chan
     return channel_header_bytes * (start < channel_header_bytes ? start : channels);
 }
 
-//! Two antennas have two time windows. A blank header leaves the first channel's in
-//! force.
+//! Two antennas have two time windows. A blank header keeps the first channel's.
 double
 window_of_channel(const fs::path& path, const file_part& first, core::index channel)
 {

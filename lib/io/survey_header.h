@@ -32,8 +32,7 @@ checked_samples(const std::filesystem::path& path, const char* name, double valu
 std::optional<double>
 checked_interval(const std::filesystem::path& path, const char* origin, double dt_ns);
 
-//! An absurd spacing is only noted, since instruments that measure none may write
-//! anything.
+//! An absurd spacing is only noted: instruments that measure none write anything.
 void set_spacing(survey_metadata& metadata, const char* origin, double dx_m);
 
 //! Counts the whole traces in the file, and notes what is left over or missing.

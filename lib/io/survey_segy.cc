@@ -111,8 +111,7 @@ public:
         read_binary_header();
         find_traces();
         const int interval = d_header.as_unsigned(SEGY_BIN_INTERVAL);
-        // The standard's microseconds are too coarse for a radar, so exports write
-        // picoseconds.
+        // The standard's microseconds are too coarse, so radars export picoseconds.
         const int picoseconds =
             interval != 0 ? interval : header_of(0).as_unsigned(SEGY_TR_SAMPLE_INTER);
         d_metadata.dt_ns = checked_interval(path, "the header", picoseconds / 1000.0);
@@ -178,8 +177,7 @@ private:
         return declared;
     }
 
-    //! Either header may leave the number out, or keep it from before the traces were
-    //! cut.
+    //! Either header may omit the number, or keep it from before traces were cut.
     int samples_in_trace() const
     {
         const int of_file = d_header.as_unsigned(SEGY_BIN_SAMPLES);

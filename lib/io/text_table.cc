@@ -9,13 +9,10 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <fstream>
 
 namespace gr::clutter::io {
 
 namespace {
-
-constexpr std::uintmax_t most_table_bytes = 1 << 20;
 
 //! Not a spreadsheet's error, such as #N/A, nor an element's name, such as #1.
 bool is_comment(const std::string& line)
@@ -87,14 +84,7 @@ std::ptrdiff_t table_row::numbers() const
 
 text_table read_text_table(const std::filesystem::path& path)
 {
-    if (!std::filesystem::is_regular_file(path))
-        reject(path, "no such file");
-    if (std::filesystem::file_size(path) > most_table_bytes)
-        reject(path, "is larger than the limit of 1 MiB");
-    std::ifstream file(path);
-    if (!file)
-        reject(path, "cannot be opened");
-    std::string contents(std::istreambuf_iterator<char>(file), {});
+    std::string contents = read_small_file(path);
     boost::erase_all(contents, "\uFEFF");
     boost::replace_all(contents, "\u00A0", " ");
     boost::replace_all(contents, "\r\n", "\n");

@@ -22,8 +22,7 @@ matrix<complex> unit_array_responses(std::vector<double> degrees)
     return tones<complex>(8, degrees) / std::sqrt(8.0);
 }
 
-//! Two sources and one interferer on a line of 8, with the exact covariance as the
-//! sample.
+//! Two sources and an interferer on a line of 8, with their exact covariance.
 struct array_example {
     array_example() : model(stated(), { 0, 1, 2, 3, 4, 5, 6, 7 })
     {

@@ -187,8 +187,7 @@ leverage_summary leverages_kernel(
     return { total(sum) / double(count), largest(excess), total(total_weight) };
 }
 
-// With r = (p + q) / (p - q), that power of r is near (p + exponent q) / (p - exponent
-// q).
+// For r = (p + q) / (p - q), r^e is near (p + e q) / (p - e q).
 void reweigh_kernel(double* weights,
                     const double* leverages,
                     index count,

@@ -58,8 +58,7 @@ void tail_shares(const planar_matrix& a,
                  const planar_matrix& totals,
                  planar_matrix& tails);
 
-//! Adds the places, except the ends, of the values under `limit` that have no lower
-//! neighbour.
+//! Adds the inner places of the values under `limit` that have no lower neighbour.
 void find_dips(const double* values,
                index count,
                double limit,

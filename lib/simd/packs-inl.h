@@ -17,8 +17,7 @@
 
 #define CLUTTER_UNROLL _Pragma("GCC unroll 8")
 
-//! Highway dispatches to functions and not to templates, so this picks name_64 or
-//! name_32.
+//! Highway dispatches to functions, not templates, so this picks name_64 or name_32.
 #define CLUTTER_DISPATCH(Real, name)                                                     \
     std::get<std::is_same_v<Real, float>>(                                               \
         std::pair(&HWY_DYNAMIC_DISPATCH(name##_64), &HWY_DYNAMIC_DISPATCH(name##_32)))

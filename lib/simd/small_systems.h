@@ -32,8 +32,7 @@ struct small_systems {
     planar_matrix total_slope; //!< The upper triangle of the sum of G over the models.
 };
 
-//! Returns the sum of ln det C + tr(C^-1 S), which is not finite unless all C are
-//! definite.
+//! Returns the sum of ln det C + tr(C^-1 S), finite only if all C are definite.
 double evaluate(small_systems& systems);
 
 } // namespace gr::clutter::simd

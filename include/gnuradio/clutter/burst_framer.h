@@ -6,9 +6,6 @@
 
 namespace gr::clutter {
 
-//! The key of the tag on a burst's first cell: "burst".
-CLUTTER_API const pmt::pmt_t& burst_key();
-
 //! Where the pulses lie in a stream. Without tags, the first starts with the stream.
 struct framing_options {
     //! Samples from one pulse to the next, whole or not. 0 means that none are skipped.

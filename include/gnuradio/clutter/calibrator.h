@@ -11,8 +11,7 @@ struct calibrator_options {
     core::index num_snapshots = 16384;
     //! The most samples by which a channel may lead or lag the first.
     core::index max_delay = 1024;
-    //! If not empty, it is loaded at the start if it exists, and saved after each
-    //! measurement.
+    //! If given, it is loaded if it exists, and saved after each measurement.
     std::string path;
     bool calibrate_at_start = false;
 };
@@ -30,8 +29,7 @@ class CLUTTER_API calibrator_c : public snapshot_processor
 public:
     using sptr = std::shared_ptr<calibrator_c>;
 
-    //! \param steering That of a transmitter; none for a noise source common to all
-    //! inputs.
+    //! \param steering That of a transmitter; none for a common noise source.
     static sptr make(core::index dim,
                      const steering_for<gr_complex>& steering = {},
                      const calibrator_options& options = {},

@@ -20,8 +20,7 @@ public:
 
     /*!
      * \param angles        As for core::direction_finder.
-     * \param num_snapshots Behind each covariance, unless `effective_snapshots` tags
-     * tell.
+     * \param num_snapshots Behind a covariance that has no `effective_snapshots` tag.
      */
     static sptr make(const steering_for<gr_complex>& steering,
                      const Eigen::Matrix2Xd& angles = {},

@@ -7,8 +7,7 @@
 namespace gr::clutter {
 
 struct polarimetric_input {
-    //! The values of a cell: 4, or a compressor's `dim_out`, whose tags are then
-    //! followed.
+    //! The values of a cell: 4, or a compressor's `dim_out`, whose tags it follows.
     core::index channels = core::polarisations;
     double cell_m = 0;        //!< The cells' spacing. If 0, detections have no `range_m`.
     double first_range_m = 0; //!< The range of cell 0.

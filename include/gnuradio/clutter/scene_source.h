@@ -15,8 +15,7 @@ public:
 
     /*!
      * \param streams       One stream for each value of a snapshot, or one of vectors.
-     * \param snapshot_rate If above 0, the stream starts with `rx_rate` and `rx_time`
-     * tags.
+     * \param snapshot_rate If above 0, the stream is tagged with `rx_rate` and `rx_time`.
      */
     static sptr make(core::index dim,
                      const core::scene_options& options = {},

@@ -20,8 +20,7 @@ using steering_for = core::steering_bank<core::wide<Sample>>;
 
 //! How snapshots reach a block.
 struct input_options {
-    //! One stream for each value of a snapshot, as radios deliver them, or one of
-    //! vectors.
+    //! A stream for each value of a snapshot, as from a radio, or one of vectors.
     bool streams = false;
     //! Snapshots per second, for the times of detections. 0 takes it from `rx_rate` tags.
     double snapshot_rate = 0;

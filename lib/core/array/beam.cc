@@ -2,9 +2,9 @@
 
 #include <gnuradio/clutter/core/beam.h>
 
-#include "core/array/direction_grid.h"
 #include "core/array/eigenmodes.h"
 #include "core/dense.h"
+#include "core/numerics.h"
 #include "core/require.h"
 
 namespace gr::clutter::core {
@@ -13,8 +13,7 @@ namespace {
 
 constexpr double double_precision = 1e-13;
 constexpr index looks = 13;
-//! The share of the wanted signal's vector that may be wrong, once its direction is
-//! found...
+//! The share of the wanted vector that may be wrong once its direction is found...
 constexpr double calibration_miss = 0.1;
 //! ...and when it cannot be looked for.
 constexpr double pointing_miss = 0.25;
@@ -25,6 +24,7 @@ constexpr double sidelobe_level = 0.03;
 
 struct beam_designer::workspace {
     steering_bank<complex> steering;
+    bool is_exact = true;
     //! The array's directions within the pointing error; none if it is not known.
     Eigen::ArrayXd azimuths;
     matrix<complex> neighbours;
@@ -32,7 +32,7 @@ struct beam_designer::workspace {
 
     matrix<complex> steer_to(const Eigen::ArrayXd& towards) const;
     Eigen::VectorXcd wanted_vector(double snapshots) const;
-    double loading_for(const Eigen::ArrayXd& shares) const;
+    Eigen::ArrayXd loadings_for(const Eigen::ArrayXd& shares) const;
 };
 
 //! Keeps any gains of the elements, and the phase at the array's centre.
@@ -71,7 +71,7 @@ Eigen::VectorXcd beam_designer::workspace::wanted_vector(double snapshots) const
 // A signal of power P has about sidelobe_level (p / P)^2 of its vector in a mode of power
 // p < P. Weighing that against the vector's error in each mode gives p / (p^2 + loading)
 // in the place of 1 / p.
-double beam_designer::workspace::loading_for(const Eigen::ArrayXd& shares) const
+Eigen::ArrayXd beam_designer::workspace::loadings_for(const Eigen::ArrayXd& shares) const
 {
     const index size = modes.size();
     const auto miss_per_mode = [&](index dims) {
@@ -83,7 +83,7 @@ double beam_designer::workspace::loading_for(const Eigen::ArrayXd& shares) const
     while (dims < size && miss_per_mode(dims) > allowed)
         ++dims;
     if (dims == size)
-        return 0;
+        return Eigen::ArrayXd::Zero(size);
     // What fits far better with a weaker mode added is a weak signal beside a jammer.
     for (index more = dims + 1; more + 2 <= size; ++more) {
         if (miss_per_mode(more) < miss_per_mode(dims) / 30)
@@ -93,9 +93,16 @@ double beam_designer::workspace::loading_for(const Eigen::ArrayXd& shares) const
     const Eigen::ArrayXd reciprocals = modes.powers().array().inverse();
     const double power =
         shares.head(dims).sum() / (shares * reciprocals).head(dims).sum();
-    const double error = (shares * reciprocals).tail(size - dims).sum() /
-                         reciprocals.tail(size - dims).sum();
-    return error * power * power / sidelobe_level;
+    const auto quiet = reciprocals.tail(size - dims).square();
+    const double error = (shares.tail(size - dims) * quiet).sum() / quiet.sum();
+
+    // A jammer near the signal takes more than a sidelobe's share, and far more than the
+    // error.
+    const auto is_jammer = reciprocals < reciprocals[size - 1] / 3 &&
+                           shares > 8 * error &&
+                           shares * (power * reciprocals).square() < 10;
+    return is_jammer.select(Eigen::ArrayXd::Zero(size),
+                            error * power * power / sidelobe_level);
 }
 
 beam_designer::beam_designer(index dim,
@@ -111,7 +118,8 @@ beam_designer::beam_designer(index dim,
     if (steering.vectors.size() == 0)
         return;
     require_one_vector<complex>("steering", steering.vectors, dim);
-    if (steering.view && pointing_error > 0) {
+    work.is_exact = pointing_error == 0;
+    if (steering.view && !work.is_exact) {
         // The ends lie a step outside, so that a peak at the limit is still a peak.
         const double reach = pointing_error * (looks - 1) / (looks - 3);
         work.azimuths = steering.view->directions(0, 0) +
@@ -144,12 +152,14 @@ status_flags beam_designer::design(matrix_in<complex> covariance,
     if (!is_usable(shares.sum()))
         return flags | status::no_estimate;
 
-    const double loading = is_steered ? work.loading_for(shares / shares.sum()) : 0;
+    const Eigen::ArrayXd loadings = work.is_exact
+                                        ? Eigen::ArrayXd::Zero(modes.size())
+                                        : work.loadings_for(shares / shares.sum());
     // Too few snapshots leave modes empty, and a beam in those would cancel everything.
     const auto last =
         static_cast<index>(std::clamp(snapshots / 2, 1.0, double(modes.size())));
     const Eigen::ArrayXd powers = modes.powers().array().max(modes.powers()[last - 1]);
-    const Eigen::ArrayXd gains = (powers + loading / powers).inverse();
+    const Eigen::ArrayXd gains = (powers + loadings / powers).inverse();
     weights = modes.analysis() *
               (coordinates.array() * gains / (shares * gains).sum()).matrix();
     return flags;

@@ -2,8 +2,8 @@
 
 #include <gnuradio/clutter/core/calibration.h>
 
-#include "core/array/direction_grid.h"
 #include "core/array/eigenmodes.h"
+#include "core/numerics.h"
 #include "core/require.h"
 
 #include <gnuradio/clutter/core/covariance.h>
@@ -36,11 +36,7 @@ Eigen::VectorXcd phases_of(Eigen::VectorXcd samples)
         return is_usable(std::norm(x)) ? x : 0.0;
     };
     samples = samples.unaryExpr(drop_bad);
-    std::vector<double> sizes(samples.size());
-    Eigen::VectorXd::Map(sizes.data(), samples.size()) = samples.cwiseAbs2();
-    const auto middle = sizes.begin() + samples.size() / 2;
-    std::nth_element(sizes.begin(), middle, sizes.end());
-    const auto is_usual = samples.array().abs2() <= 100 * *middle;
+    const auto is_usual = samples.array().abs2() <= 100 * median(samples.cwiseAbs2());
     const complex offset = is_usual.select(samples, 0).sum() / double(is_usual.count());
     return (samples.array() - offset).unaryExpr([](const complex& x) {
         return is_usable(std::norm(x)) ? x / std::sqrt(std::norm(x)) : 0.0;

@@ -16,12 +16,6 @@ double turn_between(double from, double to) { return std::remainder(to - from, 3
 
 } // namespace
 
-double distance_between(const Eigen::Ref<const Eigen::VectorXcd>& a,
-                        const Eigen::Ref<const Eigen::VectorXcd>& b)
-{
-    return 1 - std::norm(a.dot(b)) / (a.squaredNorm() * b.squaredNorm());
-}
-
 direction_grid::direction_grid(matrix_in<complex> steering, Eigen::Matrix2Xd angles)
     : d_angles(std::move(angles))
 {

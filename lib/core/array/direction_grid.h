@@ -1,19 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "core/numerics.h"
+
 #include <gnuradio/clutter/core/directions.h>
 
 #include <array>
 
 namespace gr::clutter::core {
-
-//! The vertex of the parabola through values at -1, 0 and 1, if that is a minimum.
-inline std::optional<double> vertex_between(double before, double at, double after)
-{
-    const double curvature = before - 2 * at + after;
-    return curvature > 0 ? std::optional((before - after) / (2 * curvature))
-                         : std::nullopt;
-}
 
 //! A point between the nodes of a grid.
 struct grid_point {
@@ -62,9 +56,5 @@ private:
     bool d_repeats_first = false;
     std::vector<index> d_places;
 };
-
-//! 1 - |a^H b|^2 for the vectors made of unit length.
-double distance_between(const Eigen::Ref<const Eigen::VectorXcd>& a,
-                        const Eigen::Ref<const Eigen::VectorXcd>& b);
 
 } // namespace gr::clutter::core

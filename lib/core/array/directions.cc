@@ -24,6 +24,8 @@ constexpr double clear_gap = 4;
 constexpr double widest_noise_spread = 30;
 //! The share of a steering vector that errors of calibration may leave unexplained.
 constexpr double most_miss = 0.5;
+//! One loud channel never comes this close to a plane wave.
+constexpr double close_miss = 0.1;
 //! How often a mode that is no plane wave may pass for one.
 constexpr double chance_of_ghost = 0.01;
 
@@ -115,8 +117,7 @@ bool direction_finder::workspace::has_gap_after(index dims) const
     return modes.powers()[dims - 1] > gap * modes.powers()[dims];
 }
 
-// Of a vector that has nothing to do with the modes, the missed share is Beta
-// distributed.
+// For a vector unrelated to the modes, the missed share is Beta distributed.
 double direction_finder::workspace::allowed_miss(index dims, index found)
 {
     if (options.num_sources)
@@ -134,8 +135,7 @@ double direction_finder::workspace::allowed_miss(index dims, index found)
     return std::min(entry->second, most_miss);
 }
 
-//! Whether two vectors are nearer than the grid could tell, as those of a grating lobe
-//! are.
+//! Whether two vectors are nearer than the grid could tell, as at a grating lobe.
 bool direction_finder::workspace::is_alias(index id, index other) const
 {
     const double distance = distance_between(vectors.col(id), vectors.col(other));
@@ -231,7 +231,11 @@ explanation direction_finder::workspace::explain_with_own_noise(double snapshots
         return (modes.powers().array() > times * modes.powers()[modes.size() - 1])
             .count();
     };
-    if (above_noise == 0 || (above_noise <= plain.count() && above(clear_gap) > 0))
+    const bool fits_well =
+        std::all_of(plain.peaks.begin(), plain.peaks.end(),
+                    [](const peak& each) { return each.miss < close_miss; });
+    if (above_noise == 0 ||
+        (above_noise <= plain.count() && fits_well && above(clear_gap) > 0))
         return plain;
 
     if (fit_countdown-- > 0)
@@ -347,6 +351,11 @@ status_flags direction_finder::find(matrix_in<complex> covariance,
 
     simd::decibels_of_reciprocals(work.reciprocals, floor_db, spectrum.data());
     return flags;
+}
+
+void direction_finder::restart()
+{
+    d_workspace->fit_countdown = d_workspace->fit_pause = 0;
 }
 
 const std::vector<bearing>& direction_finder::bearings() const

@@ -3,6 +3,7 @@
 #include "core/array/eigenmodes.h"
 
 #include "core/dense.h"
+#include "core/numerics.h"
 #include "core/require.h"
 
 #include <algorithm>
@@ -15,13 +16,6 @@ namespace {
 constexpr double dead_share = 1e-6;
 //! The Tracy-Widom law's point that one in a thousand exceeds.
 constexpr double tracy_widom_point = 1.31;
-
-double median(std::vector<double> values)
-{
-    const auto middle = values.begin() + std::ptrdiff_t(values.size() / 2);
-    std::nth_element(values.begin(), middle, values.end());
-    return *middle;
-}
 
 } // namespace
 
@@ -43,8 +37,7 @@ status_flags eigenmodes::assign(matrix_in<complex> covariance, double precision)
 void eigenmodes::choose_channels(matrix_in<complex> covariance)
 {
     const auto powers = covariance.diagonal().real();
-    const double least =
-        std::max(0.0, dead_share * median({ powers.begin(), powers.end() }));
+    const double least = std::max(0.0, dead_share * median(powers));
     for (index i = 0; i < powers.size(); ++i) {
         if (powers[i] > least)
             d_channels.push_back(i);

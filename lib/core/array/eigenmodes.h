@@ -18,8 +18,7 @@ public:
     index size() const { return d_powers.size(); }
     //! Largest first.
     const Eigen::VectorXd& powers() const { return d_powers; }
-    //! Channels x size(). Its adjoint takes a vector to the modes, with equal noise in
-    //! each.
+    //! Channels x size(). Its adjoint takes a vector to modes of equal noise.
     const matrix<complex>& analysis() const { return d_analysis; }
     const std::vector<index>& channels() const { return d_channels; }
     //! The mean power, on a channel, of the noise beside so many sources.

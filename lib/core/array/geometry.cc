@@ -61,6 +61,18 @@ element_positions circle_positions(index elements, double radius, bool clockwise
     return positions;
 }
 
+std::optional<double> broadside_of(const element_positions& positions)
+{
+    const Eigen::ArrayXcd places =
+        (positions.row(0) + complex(0, 1) * positions.row(1)).transpose();
+    const Eigen::ArrayXcd squares = (places - places.mean()).square();
+    if (std::abs(squares.sum()) < 0.9999 * squares.abs().sum())
+        return std::nullopt;
+    // A line along x faces +y, however its positions were rounded.
+    const double broadside = std::arg(-squares.sum()) / 2 / degree;
+    return broadside < -89.5 ? broadside + 180 : broadside;
+}
+
 matrix<complex> array_view::plane_waves() const
 {
     require_between("the number of elements", positions.cols(), 1, limits::dim);

@@ -2,7 +2,7 @@
 
 #include <gnuradio/clutter/core/directions.h>
 
-#include "core/array/direction_grid.h"
+#include "core/numerics.h"
 #include "core/require.h"
 
 #include <algorithm>
@@ -20,14 +20,49 @@ struct track {
     index length;
 };
 
+// A source that moves fills the range of its azimuths. Two that take turns leave a gap,
+// far wider than the step from one window to the next.
+void split_at_gaps(const std::vector<std::size_t>& detections,
+                   const std::vector<double>& azimuths,
+                   std::vector<index>& numbers,
+                   index& count)
+{
+    constexpr std::size_t least_detections = 3;
+    constexpr double least_gap_deg = 1;
+    if (detections.size() < 2 * least_detections)
+        return;
+    std::vector<std::pair<double, std::size_t>> places = { { 0, detections[0] } };
+    Eigen::ArrayXd steps(detections.size() - 1);
+    for (index i = 0; i < steps.size(); ++i) {
+        const double turn =
+            std::remainder(azimuths[detections[i + 1]] - azimuths[detections[i]], 360);
+        steps[i] = std::abs(turn);
+        places.emplace_back(places.back().first + turn, detections[i + 1]);
+    }
+    const double gap = least_gap_deg + 12 * quantile(steps, 0.25);
+
+    std::sort(places.begin(), places.end());
+    index number = numbers[detections[0]];
+    for (std::size_t i = 1, first = 0; i < places.size(); ++i) {
+        if (places[i].first - places[i - 1].first > gap &&
+            std::min(i - first, places.size() - i) >= least_detections) {
+            number = count++;
+            first = i;
+        }
+        numbers[places[i].second] = number;
+    }
+}
+
 } // namespace
 
 std::vector<index> follow_sources(matrix_in<complex> steering,
                                   const std::vector<index>& windows,
-                                  const std::vector<index>& ids)
+                                  const std::vector<index>& ids,
+                                  const std::vector<double>& azimuths)
 {
-    require(ids.size() == windows.size(), "the number of ids", ids.size(),
-            "that of the windows, ", windows.size());
+    require(ids.size() == windows.size() && azimuths.size() == ids.size(),
+            "the number of ids", ids.size(), "that of the azimuths and the windows, ",
+            windows.size());
     for (const index id : ids)
         require_between("an id", id, 0, steering.cols() - 1);
 
@@ -61,6 +96,13 @@ std::vector<index> follow_sources(matrix_in<complex> steering,
             }
         }
     }
+
+    std::vector<std::vector<std::size_t>> members(tracks.size());
+    for (std::size_t i = 0; i < numbers.size(); ++i)
+        members[numbers[i]].push_back(i);
+    auto count = static_cast<index>(tracks.size());
+    for (const auto& detections : members)
+        split_at_gaps(detections, azimuths, numbers, count);
     return numbers;
 }
 

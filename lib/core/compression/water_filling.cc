@@ -15,8 +15,7 @@ constexpr int refinement_steps = 100;
 //! Refinement ends at a step that explains less than this fraction more.
 constexpr double least_progress = 1e-6;
 
-//! The best gains on directions that `total` leaves uncorrelated; at most dim_out
-//! survive.
+//! The best gains on directions that `total` leaves uncorrelated; at most dim_out.
 template <class T>
 matrix<T> fill(matrix<T> directions,
                const signal_moments<T>& moments,

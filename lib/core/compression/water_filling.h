@@ -16,8 +16,7 @@ struct signal_moments {
 template <class T>
 matrix<T> informative_directions(const signal_moments<T>& moments);
 
-//! The best matrix of squared norm `energy` when noise of power `noise` is added after
-//! it.
+//! The best matrix of squared norm `energy` when noise of power `noise` follows it.
 template <class T>
 matrix<T> water_filling(const signal_moments<T>& moments,
                         double noise,

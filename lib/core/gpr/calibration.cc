@@ -4,6 +4,7 @@
 
 #include "core/gpr/filter.h"
 #include "core/gpr/image.h"
+#include "core/numerics.h"
 
 namespace gr::clutter::core::gpr {
 

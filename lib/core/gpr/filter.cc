@@ -3,6 +3,7 @@
 #include "core/gpr/filter.h"
 
 #include "core/gpr/image.h"
+#include "core/numerics.h"
 
 namespace gr::clutter::core::gpr {
 
@@ -14,19 +15,6 @@ constexpr int high_cut_order = 8;
 constexpr int dewow_order = 4;
 
 } // namespace
-
-index fast_fft_size(index size)
-{
-    for (size = std::max<index>(size, 1);; ++size) {
-        index rest = size;
-        for (const index prime : { 2, 3, 5, 7, 11, 13 }) {
-            while (rest % prime == 0)
-                rest /= prime;
-        }
-        if (rest == 1)
-            return size;
-    }
-}
 
 trace_filter::trace_filter(const gpr_sampling& sampling,
                            double frequency_mhz,

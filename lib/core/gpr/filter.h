@@ -7,9 +7,6 @@
 
 namespace gr::clutter::core::gpr {
 
-//! The least size from `size` on that has no large prime factor, which would slow an FFT.
-index fast_fft_size(index size);
-
 //! Dewow, low-pass filter, analytic signal and resampling to ticks, in one pair of FFTs.
 class trace_filter
 {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "core/numerics.h"
+
 #include <gnuradio/clutter/core/types.h>
 
 #include <algorithm>
@@ -78,19 +80,6 @@ struct candidate : hyperbola {
     complex amplitude; //!< The mean along the hyperbola, without the gain.
     double score;
 };
-
-//! Reorders `values`, of which there is at least one.
-inline double quantile(Eigen::ArrayXd& values, double share)
-{
-    const double place = share * double(values.size() - 1);
-    const auto below = values.begin() + index(place);
-    std::nth_element(values.begin(), below, values.end());
-    const double above =
-        below + 1 == values.end() ? *below : *std::min_element(below + 1, values.end());
-    return *below + (above - *below) * (place - std::floor(place));
-}
-
-inline double median(Eigen::ArrayXd values) { return quantile(values, 0.5); }
 
 //! Averages each row with `reach` rows to each side, repeating the first and the last.
 template <class Array>

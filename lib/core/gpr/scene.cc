@@ -4,6 +4,7 @@
 
 #include "core/gpr/filter.h"
 #include "core/gpr/image.h"
+#include "core/numerics.h"
 #include "core/random.h"
 #include "core/require.h"
 
@@ -125,7 +126,7 @@ private:
     //! The spectrum of a Ricker pulse, a monocycle or a Gabor pulse, of any phase.
     Eigen::ArrayXcd draw_pulse()
     {
-        const index bins = gpr::fast_fft_size(d_samples) + 1;
+        const index bins = fast_fft_size(d_samples) + 1;
         const Eigen::ArrayXd frequency = Eigen::ArrayXd::LinSpaced(bins, 0, 0.5 / d_dt);
         Eigen::ArrayXd magnitude = frequency.square() * (-frequency.square()).exp();
         if (chance(0.25))

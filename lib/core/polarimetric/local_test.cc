@@ -72,8 +72,7 @@ private:
     double d_squares = 0;
 };
 
-//! The chance that one mean power is `ratio` times another, if both are of the same
-//! noise.
+//! The chance that one mean power is `ratio` times another of the same noise.
 double chance_of_ratio(double ratio, double values_above, double values_below)
 {
     if (!(ratio > 1))

@@ -64,15 +64,11 @@ beam_scale::beam_scale(index channels, const radar_array& array)
 // A line cannot tell its front from its back, nor a grating lobe from the main one.
 std::array<double, 2> beam_scale::whole_sector() const
 {
-    const Eigen::ArrayXcd places =
-        (d_array.positions.row(0) + complex(0, 1) * d_array.positions.row(1)).transpose();
-    const Eigen::ArrayXcd squares = (places - places.mean()).square();
-    if (std::abs(squares.sum()) < 0.9999 * squares.abs().sum())
+    const std::optional<double> faced = broadside_of(d_array.positions);
+    if (!faced)
         return { -180, 180 };
 
-    double broadside = std::arg(-squares.sum()) / 2 * radian;
-    if (broadside < -90 + step_deg)
-        broadside += 180;
+    const double broadside = *faced;
     double half = step_deg;
     bool has_left_main_lobe = false;
     for (double before = 1; half < 90; half += step_deg) {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "core/numerics.h"
+
 #include <gnuradio/clutter/core/radar.h>
 
 namespace gr::clutter::core {
@@ -32,11 +34,5 @@ private:
     std::vector<double> d_beams = { 0 };
     bool d_is_closed = false;
 };
-
-//! The squared cosine between two vectors.
-inline double coherence(const Eigen::VectorXcd& a, const Eigen::VectorXcd& b)
-{
-    return std::norm(a.dot(b)) / (a.squaredNorm() * b.squaredNorm());
-}
 
 } // namespace gr::clutter::core

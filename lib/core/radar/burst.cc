@@ -2,6 +2,7 @@
 
 #include "core/radar/burst.h"
 
+#include "core/numerics.h"
 #include "core/random.h"
 #include "core/require.h"
 
@@ -116,9 +117,7 @@ double usable_burst::range_correlation(index lag) const
                          1e-300);
         correlations.push_back(std::abs(sum) / pairs);
     }
-    const auto median = correlations.begin() + (correlations.size() - 1) / 2;
-    std::nth_element(correlations.begin(), median, correlations.end());
-    return *median;
+    return median(Eigen::ArrayXd::Map(correlations.data(), index(correlations.size())));
 }
 
 auto usable_burst::tone_at(index cell, index bin) const -> tone

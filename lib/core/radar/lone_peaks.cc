@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
 #include "core/radar/lone_peaks.h"
+#include "core/numerics.h"
 
 namespace gr::clutter::core {
 
@@ -16,23 +17,20 @@ constexpr index cells_per_peak = 8;
 std::vector<lone_peak> peaks_over_gap(Eigen::ArrayXd powers,
                                       const range_response& response)
 {
-    Eigen::ArrayXd sidelobes = powers;
-    std::nth_element(sidelobes.begin(), sidelobes.begin() + powers.size() / 2,
-                     sidelobes.end());
-    const double median = std::max(sidelobes[powers.size() / 2], 1e-290);
-    sidelobes.setZero();
+    const double usual = std::max(median(powers), 1e-290);
+    Eigen::ArrayXd sidelobes = Eigen::ArrayXd::Zero(powers.size());
 
     std::vector<lone_peak> peaks;
     std::size_t over_gap = 0;
     index cell = 0;
     double peak = powers.maxCoeff(&cell);
-    while (peak > least_gap * median &&
+    while (peak > least_gap * usual &&
            static_cast<index>(peaks.size()) < powers.size() / cells_per_peak) {
         for (index k = 0; k < powers.size(); ++k)
             sidelobes[k] += peak * std::pow(response.envelope(std::abs(k - cell)), 2);
         peaks.push_back({ cell, 0, 0 });
         const double next =
-            std::max(median, (powers > sidelobes).select(powers, 0).maxCoeff(&cell));
+            std::max(usual, (powers > sidelobes).select(powers, 0).maxCoeff(&cell));
         if (peak > least_gap * next) {
             over_gap = peaks.size();
             // The sidelobes of many peaks could hide anything.

@@ -2,7 +2,7 @@
 
 #include "core/radar/range_response.h"
 
-#include "core/gpr/filter.h"
+#include "core/numerics.h"
 #include "core/require.h"
 
 namespace gr::clutter::core {
@@ -29,8 +29,7 @@ range_response::range_response(const Eigen::VectorXcd& waveform, index cells)
     require_waveform(waveform);
     if (waveform.size() < 2)
         return;
-    Eigen::VectorXcd padded =
-        Eigen::VectorXcd::Zero(gpr::fast_fft_size(2 * waveform.size()));
+    Eigen::VectorXcd padded = Eigen::VectorXcd::Zero(fast_fft_size(2 * waveform.size()));
     padded.head(waveform.size()) = waveform.normalized();
     Eigen::FFT<double> fft;
     Eigen::VectorXcd spectrum;

@@ -7,8 +7,7 @@
 
 namespace gr::clutter::core {
 
-//! Of the mean power: well above the rounding of 32-bit samples, below any receiver's
-//! noise.
+//! Of the mean power: well above 32-bit rounding, and below any receiver's noise.
 constexpr double noise_floor = 1e-10;
 
 //! A frame's usable snapshots, in working coordinates and scaled to a mean power of 1.
@@ -29,8 +28,7 @@ public:
     //! The power that has become 1.
     double unit_power() const { return d_unit_power; }
 
-    //! The mean of weights[d] y_d y_d^H, on a floor that stands in where noise is
-    //! missing.
+    //! The mean of weights[d] y_d y_d^H, on a floor that stands in for missing noise.
     void sample_covariance(const Eigen::ArrayXd& weights, planar_matrix& sample);
     //! The same with equal weights, on some of the working coordinates.
     void sample_covariance(const std::vector<index>& rows, matrix<T>& sample);

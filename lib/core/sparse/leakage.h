@@ -39,8 +39,7 @@ public:
     bool is_suspected(double dof, int parts) const;
     //! Whether it is small enough to be an error of calibration, and not an echo.
     bool is_small() const;
-    //! Takes it out of the measured sample covariance, and puts a white floor in its
-    //! place.
+    //! Takes it out of the measured sample covariance, and leaves a white floor.
     void
     clean(const working_model<T>& model, const sparse_fit& fit, planar_matrix& sample);
 

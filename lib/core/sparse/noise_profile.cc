@@ -108,8 +108,7 @@ const noise_profile& noise_profiler::measure(planar_matrix& residual,
         count / (power.variance * (1 + correlation_gain(count / spectrum.variance) *
                                            (spectrum.variance - 1)));
 
-    // Fewer snapshots of equal weight match the skewed sum's quantile (Cornish and
-    // Fisher).
+    // Fewer equal snapshots match the skewed sum's quantile (Cornish and Fisher).
     const double normal =
         std::max(1.0, std::sqrt(2.0) * boost::math::erfc_inv(2 * pfa, in_double()));
     const double bend = (normal - 1 / normal) / (3 * std::sqrt(parts * effective / 2));

@@ -7,8 +7,7 @@
 
 namespace gr::clutter::core {
 
-//! How a frame's noise departs from being independent and equally strong in each
-//! snapshot.
+//! How a frame's noise departs from being independent and of steady power.
 struct noise_profile {
     Eigen::ArrayXd weights; //!< Of mean 1; they even out the noise's power.
     double effective_snapshots = 0;

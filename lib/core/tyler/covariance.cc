@@ -2,7 +2,7 @@
 
 #include <gnuradio/clutter/core/covariance.h>
 
-#include "core/array/averaging.h"
+#include "core/averaging.h"
 #include "core/dense.h"
 #include "core/require.h"
 #include "core/tyler/scaling.h"

@@ -2,7 +2,7 @@
 
 #include <gnuradio/clutter/core/covariance_stream.h>
 
-#include "core/array/averaging.h"
+#include "core/averaging.h"
 #include "core/require.h"
 #include "core/tyler/snapshot_worth.h"
 #include "core/tyler/window_follower.h"

@@ -36,8 +36,7 @@ const planar_matrix& scatter_inverse::to_working(const planar_matrix& x)
     return d_working;
 }
 
-// If undersampled, S^-1 = I - B^H B with B = factor^-H Y^H (Woodbury), and this applies
-// B.
+// If undersampled, this applies B = factor^-H Y^H, where S^-1 = I - B^H B (Woodbury).
 void scatter_inverse::whiten(const planar_matrix& working, planar_matrix& energies)
 {
     if (d_undersampled)

@@ -7,8 +7,7 @@
 //! What each rule computes from the data. docs/methods.md gives the formulas.
 namespace gr::clutter::core {
 
-//! Chen, Wiesel and Hero's oracle, with the sign covariance in the data's span plugged
-//! in.
+//! Chen, Wiesel and Hero's oracle, on the sign covariance in the data's span.
 double cwh_shrinkage(const training_set& data);
 
 //! Ollila and Tyler's oracle on a pilot estimate, in the data's span or the full space.

@@ -69,8 +69,7 @@ double time_correlation::variance_factor(tyler_solver& solved, index length)
     return std::min(factor, double(length));
 }
 
-//! The transform first shifts the band's centre, `carrier` in radians a snapshot, to
-//! zero.
+//! The transform first shifts the band's centre, `carrier` radians a snapshot, to 0.
 void time_correlation::prepare_transform(index length, double carrier, bool is_complex)
 {
     if (d_cosines.rows() != length) {

@@ -75,8 +75,7 @@ private:
     double d_mean_leverage = 0;
     bool d_converged = false;
     int d_iterations = 0;
-    //! How the logit of the total leverage grows with the weights' logarithm; 0 if
-    //! unknown.
+    //! Of the total leverage's logit against the weights' logarithm; 0 if unknown.
     double d_scale_slope = 0;
     double d_relaxation = 1;
 

@@ -85,8 +85,7 @@ void window_follower::extrapolate(double reach)
         std::clamp(share, -2.0, 0.5) * (all_values(d_move_before) + reach * difference);
 }
 
-// The paper's iteration leaves a known share of the error, so the step goes that much
-// further.
+// The paper's iteration leaves a known share of the error, so the step goes further.
 bool window_follower::step(double shrinkage, bool is_late)
 {
     if (std::exchange(d_step_shrinkage, shrinkage) == shrinkage)
@@ -134,8 +133,7 @@ std::optional<fit_summary> window_follower::estimate(const planar_floats& snapsh
                           : *followed;
     }
 
-    // The error that a step leaves is the next one's length, and they shrink
-    // geometrically.
+    // A step leaves an error of the next one's length, and those shrink geometrically.
     int passes = 1;
     for (double before = 0;; ++passes) {
         if (!step(d_shrinkage, passes > 1))

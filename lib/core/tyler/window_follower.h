@@ -17,8 +17,7 @@ namespace gr::clutter::core {
 class window_follower
 {
 public:
-    //! Starts from an estimate, of any scale, that tyler_estimator made with these
-    //! options.
+    //! Starts from tyler_estimator's estimate under these options, at any scale.
     void adopt(const planar_matrix& covariance,
                const fit_summary& fit,
                const tyler_options& options);

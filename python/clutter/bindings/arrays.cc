@@ -86,11 +86,12 @@ is what a covariance is worth if it does not come from covariance_estimator.)")
         .def("set_steering", setter(&block::set_steering, to_steering), "steering"_a)
         .def("set_method", setter(&block::set_method, to_method), "method"_a);
 
-    module.def("follow_sources", [](handle steering, const std::vector<index>& windows,
-                                    const std::vector<index>& ids) {
-        return core::follow_sources(to_vectors<complex>("steering", steering), windows,
-                                    ids);
-    });
+    module.def("follow_sources",
+               [](handle steering, const std::vector<index>& windows,
+                  const std::vector<index>& ids, const std::vector<double>& azimuths) {
+                   return core::follow_sources(to_vectors<complex>("steering", steering),
+                                               windows, ids, azimuths);
+               });
 }
 
 void bind_beamformer(py::module_& module)

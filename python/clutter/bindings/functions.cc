@@ -239,8 +239,7 @@ py::tuple reconstruct(const problems<T>& batch,
                           costs);
 }
 
-//! Calls body with a complex number if any of the values is complex, else with a real
-//! one.
+//! Calls body with a complex number if any value is complex, else with a real one.
 template <class Body>
 auto for_type_of(std::initializer_list<py::handle> values, const Body& body)
 {

@@ -56,6 +56,8 @@ void bind_geometry(py::module_& module)
     module.def("array_positions", [](handle array) {
         return from_matrix<double>(to_positions(array).transpose());
     });
+    module.def("broadside_of",
+               [](handle array) { return core::broadside_of(to_positions(array)); });
     module.def("line_positions", [](handle elements, handle spacing) {
         // Any sign is a line's, although a description's spacing is positive.
         return from_matrix<double>(

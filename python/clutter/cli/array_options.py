@@ -3,8 +3,6 @@
 import argparse
 from pathlib import Path
 
-import numpy as np
-
 from ..arrays import array_positions
 from ..results import Array
 
@@ -43,14 +41,3 @@ def positions_for(settings: argparse.Namespace, path: Path, channels: int) -> Ar
             f"--array has {len(positions)} elements, but {path} has {channels} channels"
         )
     return positions
-
-
-def default_sector(positions: Array) -> tuple[float, float]:
-    """The full circle, or for a line the half that lies around its broadside."""
-    offsets = positions[:, :2] - positions[:, :2].mean(axis=0)
-    _, lengths, axes = np.linalg.svd(offsets, full_matrices=False)
-    if lengths[-1] > 1e-3 * lengths[0]:
-        return -180, 180
-    along = np.degrees(np.arctan2(axes[0, 1], axes[0, 0]))
-    broadside = round(90 - (-along) % 180, 3)
-    return broadside - 90, broadside + 90

@@ -11,7 +11,7 @@ import numpy as np
 from gnuradio import blocks
 
 from .. import _native, arrays, calibrator_c, covariance_estimator_c, direction_spectrum_c
-from ..results import Array
+from ..results import Array, Status
 from . import array_options, many_files, options, outputs, pictures
 from .flowgraph import Flowgraph, PeakSink, Table, check_samples
 from .pictures import Scale
@@ -144,7 +144,8 @@ def steering_for(
         positions = positions[: settings.subarray]
 
     heading = settings.compass
-    usual = array_options.default_sector(positions)
+    broadside = _native.broadside_of(positions)
+    usual = (-180.0, 180.0) if broadside is None else (broadside - 90, broadside + 90)
     if heading is not None:
         usual = (
             (0, 360) if usual == (-180, 180) else (heading - usual[1], heading - usual[0])
@@ -181,7 +182,7 @@ def spread(option: str, limits: Any, widest: float, step: float) -> Array:
     if not 0 < most - least <= widest:
         raise ValueError(
             f"{option} is {least:g} to {most:g}, but MAX must be above MIN,"
-            f" by at most {widest}"
+            f" by at most {widest}; across 0, start below it, as in -30 30"
         )
     count = max(3, round((most - least) / step) + 1)
     return np.array(np.linspace(least, most, count))
@@ -205,10 +206,11 @@ def search(recording: Recording, settings: argparse.Namespace) -> Result:
         len(steering), most_windows, width=min(1000, 10**7 // len(steering))
     )
 
+    correction = calibrators(settings.calibration, recording.dim)
     graph = Flowgraph()
     graph.chain(
         recording.source(as_complex=True),
-        *calibrators(settings.calibration, recording.dim),
+        *correction,
         estimator,
         finder,
         blocks.add_const_vff([SHOWN_DB] * len(steering)),  # The sink's floor is 0.
@@ -217,6 +219,8 @@ def search(recording: Recording, settings: argparse.Namespace) -> Result:
     columns = COLUMNS + ["elevation_deg"] * bool(settings.elevation)
     found = graph.collect_detections(finder, most_windows, columns)
     notes += check_samples(estimator, recording.snapshots, recording.path)
+    if any(block.status() & Status.STALE_CALIBRATION for block in correction):
+        notes.append(f"Note: {settings.calibration} was measured at another frequency.")
     windows = spectra.live - finder.bad_snapshots()
     if windows == 0:
         raise ValueError(f"{recording.path}: fewer than two channels carry a signal")
@@ -252,7 +256,7 @@ def calibrators(path: Path | None, channels: int) -> list[Any]:
 
 def sources_in(found: Table, steering: arrays.Steering, windows: int) -> Table:
     """One row for each source that lasts or is strong, from its windows' medians."""
-    places = found["index"].tolist(), found["id"].tolist()
+    places = (found[name].tolist() for name in ("index", "id", "azimuth_deg"))
     numbers = np.array(_native.follow_sources(steering, *places), np.int64)
     order = np.argsort(numbers, kind="stable")
     tracks = [
@@ -268,7 +272,7 @@ def sources_in(found: Table, steering: arrays.Steering, windows: int) -> Table:
     def azimuth(track: Array) -> float:
         turns = np.unwrap(found["azimuth_deg"][track], period=360)
         least = np.asarray(steering.angles)[:, 0].min()
-        return float((np.median(turns) - least) % 360 + least)
+        return float((np.sort(turns)[len(turns) // 2] - least) % 360 + least)
 
     def median(name: str) -> Array:
         return each(lambda track: np.median(found[name][track]))

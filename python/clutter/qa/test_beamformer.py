@@ -46,6 +46,23 @@ def test_a_jammer_in_the_main_lobe_is_nulled_beside_a_signal(rng):
     )
 
 
+@pytest.mark.parametrize(
+    "array, jammer, error",
+    [("ula:4:0.5", 10, 3), ("uca:5:0.35", 20, 3), ("ula:2:0.5", 40, 0)],
+)
+def test_a_jammer_weaker_than_the_signal_is_nulled(rng, array, jammer, error):
+    look = clutter.array_steering(array, 0)
+    x = waves(rng, array, [0, jammer], [20, 10])
+    block = clutter.beamformer_c(look.size, steering=look, pointing_error_deg=error)
+    beam_of(x + gaussian(rng, x.shape), block)
+    weights = block.weights().conj()
+    rest = (
+        10 * abs(clutter.array_steering(array, jammer) @ weights) ** 2
+        + np.vdot(weights, weights).real
+    )
+    assert 10 * np.log10(100 * abs(look @ weights) ** 2 / rest) > 17
+
+
 @pytest.mark.parametrize("duty", [1, 0.02])
 def test_power_inversion_leaves_the_noise(rng, duty):
     beam = beam_of(jammed(rng, duty), clutter.beamformer_c(8))

@@ -130,6 +130,15 @@ def test_hard_channels(rng, fault):
     )
 
 
+@pytest.mark.parametrize("fault", [np.nan, 0, 1e4])
+def test_a_bad_start_does_not_hide_a_source(rng, fault):
+    x = np.concatenate([waves(rng, CIRCLE, [50], [0]) for _ in range(3)])
+    x += gaussian(rng, x.shape)
+    x[: 1 if fault else 200] = fault
+    finder = clutter.direction_spectrum_c(clutter.array_steering(CIRCLE, ROUND))
+    assert np.allclose(bearings(x, finder), [[50]] * 3, atol=2)
+
+
 def test_bad_covariances_get_a_status():
     good = covariance(clutter.line_array(4, 20), [10])
     finder = clutter.direction_spectrum_c(clutter.line_array(4, range(-90, 91)))

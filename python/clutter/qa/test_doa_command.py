@@ -54,6 +54,31 @@ def test_one_row_for_a_lasting_a_moving_and_a_brief_source(job, rng):
     assert table["index"][0] == table["last_index"][0] == 7 * WINDOW
 
 
+def test_sources_that_take_turns_get_a_row_each(job, rng):
+    np.save(
+        "air.npy", recording(rng, [([[20, 35, 27][k // 4 % 3]], [20]) for k in range(24)])
+    )
+    assert sorted(job("doa", "air.npy", *CIRCLE)["azimuth_deg"]) == pytest.approx(
+        [20, 27, 35], abs=0.5
+    )
+
+
+def test_a_tone_without_noise(job):
+    np.save(
+        "air.npy",
+        np.exp(0.1j * np.arange(4096))[:, None]
+        * clutter.array_steering("uca:5:0.35", 20),
+    )
+    assert job("doa", "air.npy", *CIRCLE)["azimuth_deg"] == pytest.approx([20], abs=0.1)
+
+
+def test_two_channels_of_unequal_noise_give_no_rows(job, rng):
+    np.save("air.npy", gaussian(rng, (50_000, 2)) * [1, 2.5])
+    assert (
+        len(job("doa", "air.npy", "--array", "ula:2:0.5", *ONE_METRE)["azimuth_deg"]) == 0
+    )
+
+
 def test_noise_gives_no_rows(job, rng):
     np.save("air.npy", gaussian(rng, (50_000, 5)) * [1, 1.4, 0.8, 1, 1.2])
     assert len(job("doa", "air.npy", *CIRCLE)["azimuth_deg"]) == 0

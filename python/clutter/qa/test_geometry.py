@@ -84,6 +84,8 @@ def test_a_sound_array_gets_no_warning(array, azimuths):
         '"x","y","z"\n"0,25","0","0"\n"0","0,5","0,125"\n"-0,25","-1","0"',
         "1, 0.25, 0, 0\n2, 0, 0.5, 0.125\n3, -0.25, -1, 0",
         "n,x,y,z\n,mm,(m),m\n#1,250,0,0\n#2,0,.5,.125\n#3,-250,-1,0\nTotal,0,-.5,.125",
+        "X in Meter,y in millimetres,z (cm) in array frame\n.25,0,0\n0,500,12.5\n-.25,-1e3,0",
+        "x y z\n0.25 0 0\n# y arm\n0 0.5 0.125\n-0.25 -1 0",
         ",x,y,z\n0,0.25,0,0\n1,0,0.5,0.125\n2,-0.25,-1,0",
     ],
 )
@@ -103,6 +105,7 @@ def test_tables_as_people_save_them(tmp_path, text):
         ("x,y\n0,1,0,2\n0,3,0,4", "decimal commas"),
         ("0.1,0,0\n0.2,0\n0.3,0,0", "line 2 has 2 values"),
         ("#DIV/0!,0,0\n0.2,0,0", "line 1"),
+        ("x (furlongs),y\n0.5,0", "the unit must be"),
         ("x (wavelengths),y\n0.5,0", "wavelengths"),
         ("0.5\n" * 5000, "limit"),
     ],

@@ -338,3 +338,20 @@ def test_scene_source_holds_its_targets():
 def test_bad_setting_is_named(keywords, hint):
     with pytest.raises(ValueError, match=hint):
         clutter.range_doppler_detector(**{"pulses": 16, "cells": 64, **keywords})
+
+
+def test_a_reset_within_a_burst_keeps_the_ranges(rng):
+    cells = single(gaussian(rng, (120, 16)))
+    cells[90] += 30 * clutter.tones(16, 0.25)[0]
+    detector = clutter.range_doppler_detector(16, 120, pfa=1e-6)
+    graph, store = gr.top_block(), blocks.message_debug()
+    graph.connect(
+        source(cells), blocks.throttle(16 * 8, 200), detector, blocks.null_sink(16 * 4)
+    )
+    graph.msg_connect(detector, "detections", store, "store")
+    graph.start(4)
+    while detector.nitems_read(0) < 20:
+        time.sleep(0.001)
+    post(detector, "reset", pmt.PMT_T)
+    graph.wait()
+    assert [(one["frame"], one["cell"]) for one in messages_of(store)] == [(0, 90)]

@@ -32,8 +32,7 @@ public:
 
     /*!
      * Adds up to `count` snapshots, and returns how many had room.
-     * \param channels Where each value of the first one is; the next one's are `step`
-     * further.
+     * \param channels Where the first one's values are; `step` leads to the next.
      */
     index append(const std::vector<const Sample*>& channels, index step, index count);
     index size() const;

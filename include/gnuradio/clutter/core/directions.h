@@ -55,6 +55,8 @@ public:
     status_flags find(matrix_in<complex> covariance,
                       double snapshots,
                       Eigen::Ref<Eigen::VectorXf> spectrum);
+    //! Lets the next covariance owe nothing to those before it.
+    void restart();
     //! Those of the latest covariance, strongest first.
     const std::vector<bearing>& bearings() const;
 
@@ -72,6 +74,7 @@ private:
  */
 CLUTTER_API std::vector<index> follow_sources(matrix_in<complex> steering,
                                               const std::vector<index>& windows,
-                                              const std::vector<index>& ids);
+                                              const std::vector<index>& ids,
+                                              const std::vector<double>& azimuths);
 
 } // namespace gr::clutter::core

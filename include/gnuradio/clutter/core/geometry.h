@@ -25,6 +25,9 @@ CLUTTER_API element_positions circle_positions(index elements,
                                                double radius,
                                                bool clockwise = false);
 
+//! The azimuth, from -90 to 90, that elements on one line face; none for other arrays.
+CLUTTER_API std::optional<double> broadside_of(const element_positions& positions);
+
 //! An array, and the directions that it looks in.
 struct CLUTTER_API array_view {
     element_positions positions; //!< In metres.
