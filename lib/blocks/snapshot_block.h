@@ -219,6 +219,7 @@ protected:
 private:
     //! Bounds how long a setter waits for general_work().
     static constexpr int most_steps_per_call = 256;
+    static constexpr std::size_t most_spare_tags = 32;
 
     struct call {
         const gr_vector_int& counts;
@@ -226,6 +227,7 @@ private:
         gr_vector_void_star& outputs;
         index room;
         index produced = 0;
+        index offered = 0;
         index taken = 0;
         index side_taken = 0;
         std::size_t next_tag = 0;
@@ -258,8 +260,8 @@ private:
     void run(call& now)
     {
         const std::uint64_t first = this->nitems_read(0);
-        this->get_tags_in_range(d_input_tags, 0, first,
-                                first + d_main.available(now.counts));
+        now.offered = std::min(d_main.available(now.counts), d_reach);
+        this->get_tags_in_range(d_input_tags, 0, first, first + now.offered);
         std::stable_sort(d_input_tags.begin(), d_input_tags.end(),
                          gr::tag_t::offset_compare);
 
@@ -280,6 +282,11 @@ private:
                 take_input(now);
             }
         }
+        // Tags are copied at every call, so a call that takes few must not look at many.
+        const bool has_spare_tags = d_input_tags.size() > now.next_tag + most_spare_tags;
+        d_reach = has_spare_tags
+                      ? std::max<index>(2 * now.taken, 1)
+                      : std::min<index>(2 * d_reach, std::numeric_limits<int>::max());
         d_main.consume(*this, now.taken);
         if (d_has_side)
             d_side.consume(*this, now.side_taken);
@@ -330,7 +337,7 @@ private:
 
     void take_input(call& now)
     {
-        index count = d_main.available(now.counts) - now.taken;
+        index count = now.offered - now.taken;
         if (count == 0) {
             d_ending = d_main.has_ended(*this, now.taken);
             if (d_ending)
@@ -391,6 +398,7 @@ private:
 
     stream_clock d_clock;
     index d_position = 0;
+    index d_reach = std::numeric_limits<int>::max();
     index d_index_offset = 0;
     stream_break d_break = stream_break::none;
     //! The break that has been dealt with since the last snapshot came.

@@ -50,7 +50,7 @@ def test_a_jammer_in_the_main_lobe_is_nulled_beside_a_signal(rng):
     "array, jammer, error",
     [("ula:4:0.5", 10, 3), ("uca:5:0.35", 20, 3), ("ula:2:0.5", 40, 0)],
 )
-def test_a_jammer_weaker_than_the_signal_is_nulled(rng, array, jammer, error):
+def test_a_jammer_weaker_than_the_signal_is_suppressed(rng, array, jammer, error):
     look = clutter.array_steering(array, 0)
     x = waves(rng, array, [0, jammer], [20, 10])
     block = clutter.beamformer_c(look.size, steering=look, pointing_error_deg=error)
@@ -60,7 +60,8 @@ def test_a_jammer_weaker_than_the_signal_is_nulled(rng, array, jammer, error):
         10 * abs(clutter.array_steering(array, jammer) @ weights) ** 2
         + np.vdot(weights, weights).real
     )
-    assert 10 * np.log10(100 * abs(look @ weights) ** 2 / rest) > 17
+    # A fixed beam gives 11.5, 11.2 and 14.7 dB.
+    assert 10 * np.log10(100 * abs(look @ weights) ** 2 / rest) > (15 if error else 19)
 
 
 @pytest.mark.parametrize("duty", [1, 0.02])

@@ -84,7 +84,7 @@ def test_a_sound_array_gets_no_warning(array, azimuths):
         '"x","y","z"\n"0,25","0","0"\n"0","0,5","0,125"\n"-0,25","-1","0"',
         "1, 0.25, 0, 0\n2, 0, 0.5, 0.125\n3, -0.25, -1, 0",
         "n,x,y,z\n,mm,(m),m\n#1,250,0,0\n#2,0,.5,.125\n#3,-250,-1,0\nTotal,0,-.5,.125",
-        "X in Meter,y in millimetres,z (cm) in array frame\n.25,0,0\n0,500,12.5\n-.25,-1e3,0",
+        "X in Meter,y in millimetres,z (cm) in frame\n.25,0,0\n0,500,12.5\n-.25,-1e3,0",
         "x y z\n0.25 0 0\n# y arm\n0 0.5 0.125\n-0.25 -1 0",
         ",x,y,z\n0,0.25,0,0\n1,0,0.5,0.125\n2,-0.25,-1,0",
     ],

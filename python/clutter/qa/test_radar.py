@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The range-Doppler detector, and the scene that it is shown on."""
+import time
+
 import numpy as np
 import pmt
 import pytest
 import radar
 from gnuradio import blocks, clutter, gr
-from harness import messages_of, post, run, single, tag
+from harness import messages_of, post, run, single, source, tag
 from radar_scenes import add_target, draw_bursts, search
 from scipy.signal import fftconvolve
 from simulation import gaussian
