@@ -168,11 +168,11 @@ def integrated_rates(fits: int = 1500) -> Iterator[Figure]:
 
 
 GOALS = [
-    Goal("Share of bearings within 3 degrees", 0.95, np.inf, beside_pulsed_jammer),
-    Goal("Share of windows with the right count", 0.9, np.inf, right_counts),
-    Goal("Beam's loss of SINR, dB", -np.inf, 0.5, lambda: beam_losses(0)),
-    Goal("The same, 2 degrees off", -np.inf, 1.5, lambda: beam_losses(2)),
-    Goal("dB under a fixed beam", 40, np.inf, mountaintop_rejection, True),
+    Goal("Bearings: share within 3 degrees", 0.95, np.inf, beside_pulsed_jammer),
+    Goal("Counts: share of windows that are right", 0.9, np.inf, right_counts),
+    Goal("Beams: dB of SINR lost", -np.inf, 0.5, lambda: beam_losses(0)),
+    Goal("Beams: the same, 2 degrees off", -np.inf, 1.5, lambda: beam_losses(2)),
+    Goal("Beams: dB under a fixed one", 40, np.inf, mountaintop_rejection, True),
     Goal(
         "Integration: delivered over requested Pfa", *RATIO_GOALS[1e-3], integrated_rates
     ),
