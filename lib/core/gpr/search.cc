@@ -60,30 +60,40 @@ findings search(radargram window,
                          .select(trial, best_trial);
         best = best.max(scores);
     };
-    solve_batch(trials,
-                options.threads > 0 ? options.threads
-                                    : std::thread::hardware_concurrency(),
-                [&] { return try_permittivity; });
+    const index threads =
+        options.threads > 0 ? options.threads : std::thread::hardware_concurrency();
+    solve_batch(trials, threads, [&] { return try_permittivity; });
 
     // The gains for a mesh are on the scale of the default method's scores.
     const bool favour_meshes = options.method == gpr_method::anmf;
     const double least_score = favour_meshes ? threshold / most_mesh_gain : threshold;
-    std::vector<candidate> peaks;
+    std::vector<std::pair<index, index>> places;
     for (index row = 0; row < best.rows(); ++row) {
         for (index column = 0; column < best.cols(); ++column) {
             const index trial = best_trial(row, column);
             if (best(row, column) <= least_score || trial < first_plausible_trial ||
                 trial > last_plausible_trial || !is_peak(best, row, column))
                 continue;
-            const candidate peak = refine(
-                window, { double(column), tick_of_row(double(row)), slope_of(trial) },
-                best(row, column));
-            // What climbs to the very top is the flank of the direct wave.
-            if (peak.apex > first_row_tick + 1 &&
-                peak.slope > slope_in_air * std::sqrt(least_permittivity))
-                peaks.push_back(peak);
+            places.emplace_back(row, column);
         }
     }
+
+    std::vector<candidate> peaks(places.size());
+    solve_batch(index(places.size()), threads, [&] {
+        return [&](index i) {
+            const auto [row, column] = places[i];
+            peaks[i] = refine(window,
+                              { double(column), tick_of_row(double(row)),
+                                slope_of(best_trial(row, column)) },
+                              best(row, column));
+        };
+    });
+    // What climbs to the very top is the flank of the direct wave.
+    const auto is_implausible = [&](const candidate& peak) {
+        return !(peak.apex > first_row_tick + 1 &&
+                 peak.slope > slope_in_air * std::sqrt(least_permittivity));
+    };
+    peaks.erase(std::remove_if(peaks.begin(), peaks.end(), is_implausible), peaks.end());
     return { std::move(best),
              select_objects(std::move(peaks), threshold, favour_meshes) };
 }
