@@ -19,8 +19,12 @@
 
 //! Highway dispatches to functions, not templates, so this picks name_64 or name_32.
 #define CLUTTER_DISPATCH(Real, name)                                                     \
-    std::get<std::is_same_v<Real, float>>(                                               \
-        std::pair(&HWY_DYNAMIC_DISPATCH(name##_64), &HWY_DYNAMIC_DISPATCH(name##_32)))
+    [](auto&&... arguments) {                                                            \
+        if constexpr (std::is_same_v<Real, float>)                                       \
+            return HWY_DYNAMIC_DISPATCH(name##_32)(arguments...);                        \
+        else                                                                             \
+            return HWY_DYNAMIC_DISPATCH(name##_64)(arguments...);                        \
+    }
 
 HWY_BEFORE_NAMESPACE();
 namespace gr::clutter::simd::HWY_NAMESPACE {
