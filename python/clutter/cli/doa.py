@@ -227,7 +227,12 @@ def search(recording: Recording, settings: argparse.Namespace) -> Result:
 
     rate = recording.sample_rate or 1
     rows = spectra.peaks[: -(-spectra.live // spectra.step)]
-    row_length = recording.snapshots / len(rows) / rate
+    # Each further capture cuts a window short, so the rows are then spread evenly.
+    is_unbroken = recording.facts.get("captures", 1) == 1
+    row_samples = (
+        spectra.step * length if is_unbroken else recording.snapshots / len(rows)
+    )
+    row_length = row_samples / rate
     label = "time (s)" if recording.sample_rate else "sample"
     angle = "azimuth" if settings.compass is None else "compass bearing"
     return Result(
