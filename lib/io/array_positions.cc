@@ -3,11 +3,11 @@
 #include <gnuradio/clutter/io/array_positions.h>
 
 #include "io/files.h"
+#include "io/length_units.h"
 #include "io/text_table.h"
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 namespace gr::clutter::io {
 
@@ -19,7 +19,7 @@ using words = std::vector<std::string>;
 
 struct axis_column {
     std::size_t column;
-    double metres = 1;
+    std::optional<double> metres = {};
 };
 
 //! Where x, y and z are; an axis without a column is 0.
@@ -34,22 +34,6 @@ words words_of(const std::string& text)
     return found;
 }
 
-std::optional<double> metres_in(const std::string& word)
-{
-    static const std::map<std::string, double> units = {
-        { "m", 1 },         { "meter", 1 },
-        { "cm", 0.01 },     { "centimeter", 0.01 },
-        { "mm", 0.001 },    { "millimeter", 0.001 },
-        { "km", 1000 },     { "in", 0.0254 },
-        { "inch", 0.0254 }, { "inche", 0.0254 },
-        { "ft", 0.3048 },   { "foot", 0.3048 },
-        { "feet", 0.3048 },
-    };
-    const auto found = units.find(boost::replace_first_copy(
-        boost::trim_right_copy_if(word, boost::is_any_of("s")), "metre", "meter"));
-    return found == units.end() ? std::nullopt : std::optional(found->second);
-}
-
 class position_table
 {
 public:
@@ -62,6 +46,7 @@ public:
     element_positions read()
     {
         auto& rows = d_table.rows;
+        const std::vector<table_row> all_rows = rows;
         while (!rows.empty() && (rows.back().numbers() == 0 || is_summary(rows.back())))
             rows.pop_back();
         if (rows.empty())
@@ -77,12 +62,14 @@ public:
             std::find_if(std::make_reverse_iterator(first_data), rows.rend(),
                          [&](const auto& row) { return is_header(row, rows.back()); });
         const bool is_named = header != rows.rend();
+        const std::size_t header_line = is_named ? header->line : 0;
         layout axes = is_named ? named_layout(*header) : unnamed_layout();
         if (is_named) {
             drop_titles_and_repeats_of(table_row(*header));
             take_units(axes);
         }
         rows.erase(std::remove_if(rows.begin(), rows.end(), is_comment), rows.end());
+        require_clear_units(axes, all_rows, header_line);
 
         element_positions positions = element_positions::Zero(3, index(rows.size()));
         for (index i = 0; i < positions.cols(); ++i) {
@@ -131,7 +118,7 @@ private:
         return false;
     }
 
-    double unit_of(const std::string& name, std::size_t line) const
+    std::optional<double> unit_of(const std::string& name, std::size_t line) const
     {
         const words all = words_of(name);
         const std::size_t bracket = name.find_first_of("([/");
@@ -148,7 +135,7 @@ private:
             boost::icontains(name, "wavelength") || boost::icontains(name, "lambda"))
             reject(d_path, "line ", line, " has \"", name.substr(0, 40),
                    "\", but the unit must be m, cm, mm, in or ft");
-        return 1;
+        return std::nullopt;
     }
 
     layout named_layout(const table_row& header) const
@@ -203,6 +190,38 @@ private:
         }
         axes = given;
         d_table.rows.erase(d_table.rows.begin());
+    }
+
+    //! A unit that stands only once may be meant for every axis, or for something else.
+    void require_clear_units(const layout& axes,
+                             const std::vector<table_row>& all_rows,
+                             std::size_t header_line) const
+    {
+        std::size_t last_column = 0;
+        bool lacks_unit = false;
+        for (const auto& axis : axes) {
+            last_column = std::max(last_column, axis ? axis->column : 0);
+            lacks_unit |= axis && !axis->metres;
+        }
+        if (!lacks_unit)
+            return;
+        const std::vector<table_row>& data = d_table.rows;
+        for (const table_row& row : all_rows) {
+            if (!row.is_comment && row.line >= data.front().line &&
+                row.line <= data.back().line)
+                continue;
+            std::string text;
+            for (std::size_t i = 0; i < row.cells.size(); ++i) {
+                // Any other name in the header has a column of its own.
+                if (row.line != header_line || i == last_column ||
+                    i >= data.back().cells.size())
+                    text += row.cells[i].text + ' ';
+            }
+            if (const auto unit = stated_unit(text))
+                reject(d_path, "line ", row.line, " says ", *unit,
+                       ", but not for each axis; give every column its unit in a header, "
+                       "as in x_mm, y_mm, z_m");
+        }
     }
 
     [[noreturn]] void ask_for_header(const table_row& row, const char* doubt) const
@@ -283,7 +302,7 @@ private:
         if (!cell.number)
             reject(d_path, "line ", row.line, " has \"", cell.text.substr(0, 40),
                    "\" for ", name, ", which must be a number");
-        return *cell.number * axis.metres;
+        return *cell.number * axis.metres.value_or(1);
     }
 
     const std::string d_path;

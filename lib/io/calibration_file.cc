@@ -3,9 +3,9 @@
 #include <gnuradio/clutter/io/calibration_file.h>
 
 #include "io/files.h"
+#include "io/json_file.h"
 
 #include <boost/math/constants/constants.hpp>
-#include <nlohmann/json.hpp>
 
 #include <cstring>
 #include <fstream>
@@ -17,45 +17,15 @@ namespace {
 
 namespace fs = std::filesystem;
 using boost::math::double_constants::degree;
-using json = nlohmann::ordered_json;
 
 constexpr const char* format_name = "gr-clutter calibration";
 constexpr int format_version = 1;
-constexpr int deepest_nesting = 16;
-
-//! Null if there is none. Letter case does not matter.
-const json& field(const json& object, const char* key)
-{
-    static const json none;
-    for (auto entry = object.begin(); object.is_object() && entry != object.end();
-         ++entry) {
-        if (boost::iequals(entry.key(), key))
-            return entry.value();
-    }
-    return none;
-}
-
-json parse(const fs::path& path)
-{
-    try {
-        return json::parse(read_small_file(path), [&](int depth, auto, const json&) {
-            if (depth > deepest_nesting)
-                reject(path, "is nested too deeply to be a calibration");
-            return true;
-        });
-    } catch (const json::exception& failure) {
-        reject(path, "is not a calibration in JSON: ",
-               json(failure.what())
-                   .dump(-1, ' ', true, json::error_handler_t::replace)
-                   .substr(0, 200));
-    }
-}
 
 } // namespace
 
 core::channel_calibration read_calibration(const fs::path& path)
 {
-    const json file = parse(path);
+    const json file = read_json(path, 1);
     const json& name = field(file, "format");
     if (!name.is_string() || !boost::iequals(name.get<std::string>(), format_name))
         reject(path, "is not a calibration: its format must be ",
@@ -94,10 +64,12 @@ core::channel_calibration read_calibration(const fs::path& path)
 
 void write_calibration(const fs::path& path, const core::channel_calibration& calibration)
 {
-    json file = { { "format", format_name },
-                  { "version", format_version },
-                  { "frequency_hz",
-                    calibration.frequency ? json(*calibration.frequency) : json() } };
+    nlohmann::ordered_json file = { { "format", format_name },
+                                    { "version", format_version },
+                                    { "frequency_hz",
+                                      calibration.frequency
+                                          ? nlohmann::ordered_json(*calibration.frequency)
+                                          : nullptr } };
     for (core::index i = 0; i < calibration.gains.size(); ++i)
         file["channels"].push_back(
             { { "gain_db", 20 * std::log10(std::abs(calibration.gains[i])) },

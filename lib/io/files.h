@@ -8,6 +8,7 @@
 #include <optional>
 #include <sstream>
 #include <stdexcept>
+#include <vector>
 
 namespace gr::clutter::io {
 
@@ -21,17 +22,38 @@ template <class... Words>
     throw std::invalid_argument(message.str());
 }
 
-//! The whole of a side file, a table or a calibration.
-inline std::string read_small_file(const std::filesystem::path& path)
+inline std::ifstream open_file(const std::filesystem::path& path)
+{
+    std::ifstream file(path, std::ios::binary);
+    if (!file)
+        reject(path, "cannot be opened");
+    return file;
+}
+
+inline std::ifstream open_within_limit(const std::filesystem::path& path, int most_mib)
 {
     if (!std::filesystem::is_regular_file(path))
         reject(path, "no such file");
-    if (std::filesystem::file_size(path) > 1 << 20)
-        reject(path, "is larger than the limit of 1 MiB");
-    std::ifstream file(path);
-    if (!file)
-        reject(path, "cannot be opened");
+    if (std::filesystem::file_size(path) > std::uintmax_t(most_mib) << 20U)
+        reject(path, "is larger than the limit of ", most_mib, " MiB");
+    return open_file(path);
+}
+
+//! The whole of a side file or a table.
+inline std::string read_small_file(const std::filesystem::path& path)
+{
+    std::ifstream file = open_within_limit(path, 1);
     return { std::istreambuf_iterator<char>(file), {} };
+}
+
+//! False if the file ends first.
+inline bool
+fill(std::vector<unsigned char>& bytes, std::ifstream& file, std::uint64_t first_byte)
+{
+    file.clear();
+    file.seekg(static_cast<std::streamoff>(first_byte));
+    return bool(file.read(reinterpret_cast<char*>(bytes.data()),
+                          static_cast<std::streamsize>(bytes.size())));
 }
 
 inline std::string lower_extension(const std::filesystem::path& path)

@@ -25,4 +25,12 @@ void decode(const unsigned char* bytes, std::size_t count, float* values)
     }
 }
 
+struct sample_encoding {
+    std::size_t bytes_per_sample;
+    void (*decode)(const unsigned char* bytes, std::size_t count, float* values);
+};
+
+template <class Stored, byte_order Order = byte_order::little>
+constexpr sample_encoding encoding_of{ sizeof(Stored), decode<Stored, Order> };
+
 } // namespace gr::clutter::io

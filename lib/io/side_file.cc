@@ -3,6 +3,7 @@
 #include "io/side_file.h"
 
 #include "io/files.h"
+#include "io/text_table.h"
 
 #include <boost/algorithm/string/trim_all.hpp>
 
@@ -88,10 +89,8 @@ std::optional<double> side_file::number(const std::string& key) const
     const auto written = text(key);
     if (!written)
         return std::nullopt;
-    std::istringstream digits(boost::replace_all_copy(*written, ",", "."));
-    digits.imbue(std::locale::classic());
-    double value = 0;
-    if (!(digits >> value) || !digits.eof())
+    const auto value = plain_number(*written);
+    if (!value)
         reject(d_path, key, " is ", in_quotes(*written), ", but must be a plain number");
     return value;
 }

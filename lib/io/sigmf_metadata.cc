@@ -3,24 +3,18 @@
 #include <gnuradio/clutter/io/sigmf.h>
 
 #include "io/files.h"
-
-#include <nlohmann/json.hpp>
+#include "io/json_file.h"
 
 #include <ctime>
 #include <iomanip>
-#include <tuple>
 
 namespace gr::clutter::io {
 
 namespace {
 
 namespace fs = std::filesystem;
-using json = nlohmann::json;
 
-constexpr std::uintmax_t most_metadata_bytes = 256 << 20;
-constexpr int most_nesting = 64;
-//! Keys, objects and lists, each of which takes far more memory than text.
-constexpr std::size_t most_entries = 1 << 23;
+constexpr int most_metadata_mib = 256;
 constexpr double least_sample_rate = 1e-6;
 constexpr double most_sample_rate = 1e15;
 
@@ -38,12 +32,8 @@ public:
 
     const json* find(const char* key) const
     {
-        for (const auto& item : d_object.items()) {
-            if (boost::iequals(boost::trim_copy(item.key()), key) &&
-                !item.value().is_null())
-                return &item.value();
-        }
-        return nullptr;
+        const json& value = field(d_object, key);
+        return value.is_null() ? nullptr : &value;
     }
 
     std::optional<std::string> text(const char* key) const
@@ -145,37 +135,6 @@ std::vector<sigmf_capture> captures_of(const section& root, const fs::path& path
     return captures;
 }
 
-json parse(const fs::path& path)
-{
-    if (fs::file_size(path) > most_metadata_bytes)
-        reject(path, "the metadata is larger than the limit of 256 MiB");
-    std::ifstream file(path);
-    if (!file)
-        reject(path, "cannot be opened");
-    std::size_t entries = 0;
-    const auto check_and_discard = [&](int depth, json::parse_event_t event,
-                                       const json&) {
-        if (depth > most_nesting)
-            reject(path, "the metadata is nested too deeply");
-        if (event != json::parse_event_t::value && ++entries > most_entries)
-            reject(path, "the metadata has more than the limit of ", most_entries,
-                   " keys, objects and lists");
-        return false;
-    };
-    try {
-        // Two passes, because keeping a list through a callback takes quadratic time.
-        std::ignore = json::parse(file, check_and_discard, true, true);
-        file.clear();
-        return json::parse(file.seekg(0), nullptr, true, true);
-    } catch (const json::exception& error) {
-        // The parser's message goes on to quote the file, which may not be text.
-        const std::string cause = error.what();
-        const std::size_t start = cause.find("] ") + 2;
-        reject(path, "not JSON in UTF-8: ",
-               cause.substr(start, cause.find("; last read") - start));
-    }
-}
-
 } // namespace
 
 sigmf_metadata read_sigmf_metadata(const fs::path& path)
@@ -190,7 +149,7 @@ sigmf_metadata read_sigmf_metadata(const fs::path& path)
     if (!meta_path)
         reject(stem + ".sigmf-meta", "no such file");
 
-    const json document = parse(*meta_path);
+    const json document = read_json(*meta_path, most_metadata_mib);
     const section root(document, *meta_path, "the metadata");
     if (root.find("global") == nullptr)
         reject(*meta_path, "the metadata has no section \"global\"");

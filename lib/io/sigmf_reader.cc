@@ -12,23 +12,18 @@ namespace gr::clutter::io {
 
 namespace {
 
-struct sample_format {
-    std::size_t bytes;
-    sigmf_reader::decoder decode;
-};
-
 template <class Stored>
-void add_format(const std::string& name, std::map<std::string, sample_format>& formats)
+void add_format(const std::string& name, std::map<std::string, sample_encoding>& formats)
 {
-    formats[name + "_le"] = { sizeof(Stored), decode<Stored, byte_order::little> };
-    formats[name + "_be"] = { sizeof(Stored), decode<Stored, byte_order::big> };
+    formats[name + "_le"] = encoding_of<Stored, byte_order::little>;
+    formats[name + "_be"] = encoding_of<Stored, byte_order::big>;
     if (sizeof(Stored) == 1)
         formats[name] = formats[name + "_le"];
 }
 
-sample_format format_of(const sigmf_metadata& metadata)
+sample_encoding format_of(const sigmf_metadata& metadata)
 {
-    std::map<std::string, sample_format> formats;
+    std::map<std::string, sample_encoding> formats;
     add_format<float>("f32", formats);
     add_format<double>("f64", formats);
     add_format<std::int8_t>("i8", formats);
@@ -50,14 +45,12 @@ sample_format format_of(const sigmf_metadata& metadata)
 
 sigmf_reader::sigmf_reader(const std::filesystem::path& path)
     : d_metadata(read_sigmf_metadata(path)),
-      d_file(d_metadata.data_path, std::ios::binary)
+      d_file(open_file(d_metadata.data_path))
 {
-    const sample_format format = format_of(d_metadata);
-    if (!d_file)
-        reject(d_metadata.data_path, "cannot be opened");
+    const sample_encoding format = format_of(d_metadata);
     d_decode = format.decode;
     d_values_per_sample = d_metadata.channels * (is_complex() ? 2 : 1);
-    d_bytes_per_sample = d_values_per_sample * format.bytes;
+    d_bytes_per_sample = d_values_per_sample * format.bytes_per_sample;
 
     // The captures are walked because a file that was cut short lacks later headers too.
     std::uint64_t bytes = std::filesystem::file_size(d_metadata.data_path);
@@ -75,6 +68,8 @@ sigmf_reader::sigmf_reader(const std::filesystem::path& path)
 
 void sigmf_reader::read(std::uint64_t first, std::uint64_t count, float* values)
 {
+    if (first > d_samples || count > d_samples - first)
+        reject(d_metadata.data_path, "has only ", d_samples, " samples");
     const auto& captures = d_metadata.captures;
     const std::uint64_t end = first + count;
     const auto later = std::partition_point(
@@ -88,9 +83,7 @@ void sigmf_reader::read(std::uint64_t first, std::uint64_t count, float* values)
         if (stop <= first)
             continue;
         d_bytes.resize((stop - first) * d_bytes_per_sample);
-        d_file.seekg(static_cast<std::streamoff>(headers + first * d_bytes_per_sample));
-        if (!d_file.read(reinterpret_cast<char*>(d_bytes.data()),
-                         static_cast<std::streamsize>(d_bytes.size())))
+        if (!fill(d_bytes, d_file, headers + first * d_bytes_per_sample))
             reject(d_metadata.data_path, "cannot be read at sample ", first);
         d_decode(d_bytes.data(), (stop - first) * d_values_per_sample, values);
         values += (stop - first) * d_values_per_sample;

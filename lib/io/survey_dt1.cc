@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
 #include "io/files.h"
+#include "io/length_units.h"
 #include "io/side_file.h"
 #include "io/survey_formats.h"
 #include "io/survey_header.h"
@@ -37,7 +38,7 @@ bool holds_floats(const fs::path& path, const side_file& side, core::index sampl
 }
 
 //! A field that the writer left at 0 contradicts nothing.
-trace_encoding
+sample_encoding
 checked_encoding(const fs::path& path, const side_file& side, core::index samples)
 {
     const file_part header(path, "the first trace's header", 0, trace_header_bytes);
@@ -45,29 +46,16 @@ checked_encoding(const fs::path& path, const side_file& side, core::index sample
     if (own_samples != 0 && own_samples != float(samples))
         reject(path, "the first trace has ", own_samples,
                " samples, but NUMBER OF PTS/TRC in the side file is ", samples);
-    const auto bytes = header.at<float>(header_byte::bytes_per_sample);
-    if (bytes == 0 || bytes == 2)
+    auto bytes = header.at<float>(header_byte::bytes_per_sample);
+    if (bytes == 0)
+        bytes = boost::ends_with(side.text("DATA TYPE").value_or(""), "4") ? 4 : 2;
+    if (bytes == 2)
         return encoding_of<std::int16_t>;
     if (bytes != 4)
         reject(path, "the number of bytes in a sample is ", bytes,
                ", but must be 2 or 4");
     return holds_floats(path, side, samples) ? encoding_of<float>
                                              : encoding_of<std::int32_t>;
-}
-
-std::optional<double> metres_per(const std::string& unit)
-{
-    if (unit == "m" || boost::starts_with(unit, "met"))
-        return 1;
-    if (unit == "ft" || unit == "feet" || unit == "foot")
-        return metres_per_foot;
-    if (unit == "in" || boost::starts_with(unit, "inch"))
-        return metres_per_foot / 12;
-    if (unit == "cm")
-        return 0.01;
-    if (unit == "mm")
-        return 0.001;
-    return std::nullopt;
 }
 
 void set_step(survey_metadata& metadata, const side_file& header)
@@ -84,7 +72,7 @@ void set_step(survey_metadata& metadata, const side_file& header)
     const auto unit = header.text("POSITION UNITS");
     if (!unit)
         add_note(metadata, "POSITION UNITS is not given, and is taken to be metres");
-    if (const auto metres = metres_per(unit.value_or("m")))
+    if (const auto metres = metres_in(unit.value_or("m")))
         set_spacing(metadata, "STEP SIZE USED", step * *metres);
     else
         add_note(
@@ -103,7 +91,7 @@ std::unique_ptr<survey_reader> open_dt1(const fs::path& path, core::index /*chan
     metadata.format = "DT1";
     metadata.samples = checked_samples(header.path(), "NUMBER OF PTS/TRC",
                                        header.required_number("NUMBER OF PTS/TRC"));
-    const trace_encoding encoding = checked_encoding(traces, header, metadata.samples);
+    const sample_encoding encoding = checked_encoding(traces, header, metadata.samples);
     const std::uint64_t bytes_per_trace =
         trace_header_bytes + metadata.samples * encoding.bytes_per_sample;
     count_traces(metadata, traces, 0, bytes_per_trace, header.number("NUMBER OF TRACES"));

@@ -25,7 +25,7 @@ constexpr std::size_t window_ns = 26;
 constexpr std::size_t channels = 52;
 } // namespace header_byte
 
-trace_encoding encoding_for(const fs::path& path, int bits)
+sample_encoding encoding_for(const fs::path& path, int bits)
 {
     switch (bits) {
     case 8:
@@ -72,7 +72,7 @@ std::unique_ptr<survey_reader> open_dzt(const fs::path& path, core::index channe
     metadata.samples = checked_count(path, "the number of samples in a trace",
                                      header.at<std::uint16_t>(header_byte::samples),
                                      survey_limits::least_samples, most_dzt_samples);
-    const trace_encoding encoding =
+    const sample_encoding encoding =
         encoding_for(path, header.at<std::uint16_t>(header_byte::bits));
     // Some writers of one channel leave the count at 0.
     metadata.channels =

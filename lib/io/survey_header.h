@@ -9,8 +9,6 @@
 //! From the numbers in any format's header to metadata that can be trusted.
 namespace gr::clutter::io {
 
-constexpr double metres_per_foot = 0.3048;
-
 template <class... Words>
 void add_note(survey_metadata& metadata, const Words&... words)
 {

@@ -47,7 +47,7 @@ std::unique_ptr<survey_reader> open_mala(const fs::path& path, core::index /*cha
     const fs::path traces = file_of_pair(path, { ".rd7", ".rd3" }, "the traces");
     const side_file header(file_of_pair(path, { ".rad" }, "the sizes of the traces"));
     const bool is_rd7 = lower_extension(traces) == ".rd7";
-    const trace_encoding encoding =
+    const sample_encoding encoding =
         is_rd7 ? encoding_of<std::int32_t> : encoding_of<std::int16_t>;
 
     survey_metadata metadata;

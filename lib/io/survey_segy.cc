@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
 #include "io/files.h"
+#include "io/length_units.h"
 #include "io/line_spacing.h"
 #include "io/survey_formats.h"
 #include "io/survey_header.h"
 #include "io/trace_file.h"
 
+#include <boost/math/constants/constants.hpp>
 #include <segyio/segy.h>
 
 #include <array>
@@ -22,7 +24,7 @@ using core::index;
 constexpr long plain_header_bytes = SEGY_TEXT_HEADER_SIZE + SEGY_BINARY_HEADER_SIZE;
 constexpr int measured_in_feet = 2;
 constexpr double widest_radar_spacing_m = 10;
-constexpr double radians_per_degree = M_PI / 180;
+constexpr double radians_per_degree = boost::math::double_constants::degree;
 constexpr double metres_per_degree = 6371e3 * radians_per_degree;
 
 enum coordinate_unit { arc_seconds = 2, degrees = 3, degrees_minutes_seconds = 4 };
@@ -30,7 +32,7 @@ enum coordinate_unit { arc_seconds = 2, degrees = 3, degrees_minutes_seconds = 4
 struct segy_encoding {
     //! segyio lacks the unsigned formats, and fetches them as signed ones of their size.
     int fetched_as;
-    trace_encoding encoding;
+    sample_encoding encoding;
 };
 
 //! By format code. segyio delivers big-endian bytes, whatever the file's order.

@@ -23,6 +23,13 @@ bool is_comment(const std::string& line)
            std::find(errors.begin(), errors.end(), start) == errors.end();
 }
 
+//! As in "x (mm)", which spaces would cut in two.
+bool is_unit_of_last(const std::string& text, const table_row& row)
+{
+    return boost::is_any_of("([")(text[0]) && !row.cells.empty() &&
+           !row.cells.back().number && boost::is_alpha()(row.cells.back().text.back());
+}
+
 text_table split(const std::vector<std::string>& lines, char separator)
 {
     const boost::escaped_list_separator<char> rule("", { separator }, "\"");
@@ -31,7 +38,9 @@ text_table split(const std::vector<std::string>& lines, char separator)
         table_row row{ line + 1, is_comment(lines[line]), {} };
         for (std::string text : boost::tokenizer(lines[line], rule)) {
             boost::trim(text);
-            if (separator != ' ' || !(text.empty() || text == "#"))
+            if (separator == ' ' && is_unit_of_last(text, row))
+                row.cells.back().text += ' ' + text;
+            else if (separator != ' ' || !(text.empty() || text == "#"))
                 row.cells.push_back({ text, plain_number(text) });
         }
         while (!row.cells.empty() && row.cells.back().text.empty())

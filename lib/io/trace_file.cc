@@ -13,24 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::ifstream open_binary(const fs::path& path)
-{
-    std::ifstream file(path, std::ios::binary);
-    if (!file)
-        reject(path, "cannot be opened");
-    return file;
-}
-
-bool fill(std::vector<unsigned char>& bytes,
-          std::ifstream& file,
-          std::uint64_t first_byte)
-{
-    file.clear();
-    file.seekg(static_cast<std::streamoff>(first_byte));
-    return bool(file.read(reinterpret_cast<char*>(bytes.data()),
-                          static_cast<std::streamsize>(bytes.size())));
-}
-
 class trace_file final : public survey_reader
 {
 public:
@@ -38,7 +20,7 @@ public:
         : d_path(path),
           d_metadata(std::move(metadata)),
           d_layout(layout),
-          d_file(open_binary(path)),
+          d_file(open_file(path)),
           d_bytes(d_metadata.samples * layout.encoding.bytes_per_sample)
     {
     }
@@ -79,7 +61,7 @@ file_part::file_part(const fs::path& path,
                      std::size_t bytes)
     : d_bytes(bytes)
 {
-    std::ifstream file = open_binary(path);
+    std::ifstream file = open_file(path);
     if (!fill(d_bytes, file, first_byte))
         reject(path, "has only ", fs::file_size(path), " bytes, and ends within ", name);
 }

@@ -10,16 +10,8 @@
 //! What DZT, RD3 and DT1 have in common: little-endian traces at equal distances.
 namespace gr::clutter::io {
 
-struct trace_encoding {
-    std::size_t bytes_per_sample;
-    void (*decode)(const unsigned char* bytes, std::size_t count, float* values);
-};
-
-template <class Stored, byte_order Order = byte_order::little>
-constexpr trace_encoding encoding_of{ sizeof(Stored), decode<Stored, Order> };
-
 struct trace_layout {
-    trace_encoding encoding;
+    sample_encoding encoding;
     std::uint64_t first_sample_byte;
     std::uint64_t bytes_per_trace; //!< With its header, and the other channels.
     core::index leading_non_signal = 0;

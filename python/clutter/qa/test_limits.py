@@ -36,6 +36,8 @@ def folder(tmp_path_factory):
         "channels": '{"global": {"core:datatype": "ci8", "core:num_channels": 1e9}}',
     }.items():
         (folder / f"{name}.sigmf-meta").write_text(text)
+    (folder / "crowded.json").write_text("[" + "{}," * 340_000 + "{}]")
+    np.save(folder / "air.npy", np.ones((9, 2), np.complex64))
     return folder
 
 
@@ -61,6 +63,10 @@ def few_threads(monkeypatch):
         ("info huge.sigmf-meta", "limit of 256 MiB"),
         ("info deep.sigmf-meta", "nested too deeply"),
         ("info crowded.sigmf-meta", "limit of 8388608 keys"),
+        (
+            "doa air.npy --array ula:2:1 --frequency 1e8 --calibration crowded.json",
+            "is not a calibration",
+        ),
         ("info channels.sigmf-meta", "from 1 to 4096"),
     ],
 )

@@ -200,6 +200,14 @@ def test_interval_and_spacing(write, kind, changes, dt_ns, dx_m, note):
     assert note in notes(path) if note else notes(path) == ""
 
 
+def test_dt1_whose_traces_leave_out_the_size_of_a_sample(tmp_path):
+    path = write_dt1(tmp_path / "a.dt1", STEPS.astype("<f4"), {"DATA TYPE": "F*4"})
+    with open(path, "r+b") as file:
+        file.seek(20)
+        file.write(bytes(4))
+    assert_array_equal(read(path), STEPS)
+
+
 @pytest.mark.parametrize(
     "dtype, name", [("<i4", None), ("<f4", None), ("<i4", "I*4"), ("<f4", "F*4")]
 )

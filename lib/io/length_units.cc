@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "io/length_units.h"
+
+#include <boost/algorithm/string.hpp>
+
+#include <map>
+#include <vector>
+
+namespace gr::clutter::io {
+
+std::optional<double> metres_in(const std::string& word)
+{
+    constexpr double foot = metres_per_foot;
+    static const std::map<std::string, double> units = {
+        { "m", 1 },
+        { "meter", 1 },
+        { "km", 1000 },
+        { "cm", 0.01 },
+        { "centimeter", 0.01 },
+        { "mm", 0.001 },
+        { "millimeter", 0.001 },
+        { "in", foot / 12 },
+        { "inch", foot / 12 },
+        { "inche", foot / 12 },
+        { "ft", foot },
+        { "foot", foot },
+        { "feet", foot },
+    };
+    const auto found = units.find(boost::replace_first_copy(
+        boost::trim_right_copy_if(word, boost::is_any_of("s")), "metre", "meter"));
+    return found == units.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<std::string> stated_unit(std::string text)
+{
+    boost::to_lower(text);
+    for (const char* bracket : { "(", "[" })
+        boost::replace_all(text, bracket, " in ");
+    boost::trim_if(text, !boost::is_alnum());
+    std::vector<std::string> words;
+    boost::split(words, text, !boost::is_alnum(), boost::token_compress_on);
+
+    std::string before = " ";
+    for (const std::string& word : words) {
+        const bool is_last = &word == &words.back();
+        const bool is_announced = before == "in" || boost::starts_with(before, "unit");
+        const bool is_other =
+            metres_in(word).value_or(1) != 1 && (word != "in" || is_last);
+        if (is_other && (is_announced || is_last) && !boost::is_digit()(before.back()))
+            return word;
+        if (is_announced && (word == "wavelengths" || word == "lambda"))
+            return word;
+        before = word;
+    }
+    return std::nullopt;
+}
+
+} // namespace gr::clutter::io
