@@ -184,6 +184,19 @@ def shrinkage_losses(
         )
 
 
+def real_samples_ratios(fits: int = 400) -> Iterator[Figure]:
+    """For a bank of Doppler bins, which are complex."""
+    for dim, count, correlation in product((4, 8, 16, 32), (32, 64), (0, 0.8)):
+        rng, truth = default_rng([dim, count]), autoregressive(dim, correlation)
+        streams = (SPIKY.coloured(rng, (count + 500,), truth) for _ in range(fits))
+        bank = clutter.doppler_bins(dim)
+        rates = [
+            clutter.anmf(x[count:], bank, x[:count]).detected.mean() for x in streams
+        ]
+        case = describe(dim, count, True, f"AR {correlation}")
+        yield Figure.mean_of(case, np.array(rates) / 1e-3)
+
+
 RATIOS: list[tuple[str, Callable[[float], Iterator[Figure]]]] = [
     ("function, independent", independent_ratios),
     ("function, oversampled", oversampled_ratios),
@@ -196,9 +209,14 @@ GOALS = [
     for pfa, bounds in RATIO_GOALS.items()
 ] + [
     Goal(
+        "ANMF function, real samples in complex bins: ratio at 1e-03",
+        *RATIO_GOALS[1e-3],
+        real_samples_ratios,
+    ),
+    Goal(
         "ANMF among jammers: dB from auto to the best shrinkage",
         -np.inf,
         1,
         shrinkage_losses,
-    )
+    ),
 ]

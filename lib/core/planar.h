@@ -106,12 +106,25 @@ matrix<T> hermitian_matrix(const planar_matrix& upper, double factor = 1)
     return target;
 }
 
+template <class Real>
+index lines_of(const simd::basic_planar<Real>& a)
+{
+    return a.rows() * (a.is_complex() ? 2 : 1);
+}
+
 //! Calls body(values, line) on each row of the real plane, then of the imaginary one.
 template <class Real, class Body>
 void for_each_line(simd::basic_planar<Real>& target, const Body& body)
 {
-    for (index line = 0; line < target.rows() * (target.is_complex() ? 2 : 1); ++line)
+    for (index line = 0; line < lines_of(target); ++line)
         body(values(target, line), line);
+}
+
+//! x = (u^H u)^-1 x, for a Cholesky factor u.
+inline void solve_factored(const planar_matrix& u, planar_matrix& x)
+{
+    simd::solve_adjoint(u, x, x);
+    simd::solve(u, x, x);
 }
 
 inline void scale_columns(planar_matrix& target, const planar_matrix& factors)

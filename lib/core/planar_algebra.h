@@ -6,11 +6,6 @@
 //! Small operations between the kernels' calls. None allocates once it has been used.
 namespace gr::clutter::core {
 
-inline index lines_of(const planar_matrix& a)
-{
-    return a.rows() * (a.is_complex() ? 2 : 1);
-}
-
 //! All values of both planes, with the zeros that pad the rows.
 template <class Planar>
 auto all_values(Planar& a)

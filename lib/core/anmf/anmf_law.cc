@@ -9,6 +9,28 @@
 
 namespace gr::clutter::core {
 
+namespace {
+
+using boost::math::double_constants::pi;
+
+//! A cell's law is summed on nodes that are even in the square root of its score.
+constexpr int nodes = 16;
+using node_values = Eigen::Array<double, nodes, 1>;
+
+node_values node_roots() { return (node_values::LinSpaced(0, nodes - 1) + 0.5) / 4; }
+
+node_values node_weights(int parts)
+{
+    const node_values weights =
+        node_roots().pow(parts - 1) * (-node_roots().square()).exp();
+    return weights / weights.sum();
+}
+
+//! What is left beside a second real direction.
+double spare_dof(double dof) { return std::max(dof - 1, 0.1); }
+
+} // namespace
+
 // The law is exact when the covariance is known. The terms in 1 / terms and in
 // ln(optimism) vanish there; their constants come from a fit to simulations.
 void anmf_law::fit(tyler_solver& solved,
@@ -18,6 +40,7 @@ void anmf_law::fit(tyler_solver& solved,
 {
     const training_set& data = solved.data();
     d_parts = data.parts();
+    d_ceilings = values(bank.ceilings);
     const double own = solved.unadapted_leverage();
     const auto leverages = values(correlation.leverages(solved));
     const auto spare = (leverages * (1 - leverages)).max(1e-30);
@@ -37,7 +60,8 @@ void anmf_law::fit(tyler_solver& solved,
                              noise,
                          spread / 4);
 
-    const auto adapted = (values(bank.training_output) / values(bank.gains)).min(1);
+    const auto adapted =
+        (values(bank.training_output) / values(bank.gains).max(1e-300)).min(1);
     const auto rest = (1 - adapted / total).max(1e-3);
     d_scales = adapted / (total_spare * rest) *
                (2.2 * ((1 - spread) / rest).log() - 2.2 * spread * std::log(optimism) +
@@ -68,8 +92,9 @@ void anmf_law::fit(tyler_solver& solved,
 void anmf_law::score(const Eigen::Ref<const Eigen::ArrayXd>& statistics,
                      Eigen::Ref<Eigen::ArrayXd> scores) const
 {
-    const auto odds = statistics / (1 - statistics).max(1e-15);
-    scores = d_score_gain * (1 + odds / (d_dof * d_scales).max(1e-300)).min(1e300).log();
+    const auto odds = statistics / (d_ceilings - statistics).max(1e-15);
+    scores = d_threshold_score / d_exponents *
+             (1 + odds / (d_dof * d_scales).max(1e-300)).min(1e300).log();
 }
 
 void anmf_law::to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors)
@@ -84,11 +109,37 @@ void anmf_law::to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors)
             boost::math::students_t_distribution<double, in_double>(d_dof), pfa / 2);
         exponent = std::log1p(student * student / d_dof);
     }
-    // The gain is dof for complex data. For real data it is exact at this rate alone.
-    d_score_gain = law_score(pfa, d_parts) / exponent;
-    factors = d_scales * d_dof * ((factors * exponent).exp() - 1);
+    d_exponents.setConstant(factors.size(), exponent);
+    // A second real direction with r times the gain of the first raises the tail by
+    // 1 / sqrt(1 - r), until it meets the law of two equal ones.
+    for (index i = 0; d_parts == 1 && i < factors.size(); ++i) {
+        if (d_ceilings[i] < 1)
+            d_exponents[i] = std::min(exponent - std::log(2 - 1 / d_ceilings[i]) / d_dof,
+                                      -2 * std::log(pfa) / spare_dof(d_dof));
+    }
+    // For real data the score is exact at this rate alone.
+    d_threshold_score = law_score(pfa, d_parts);
+    factors = d_scales * d_dof * ((factors * d_exponents).exp() - 1);
     // A steering vector that no training snapshot has any part of cannot be judged.
-    factors = (factors > 0).select(1 / (1 + factors.inverse()), 1);
+    factors = (factors > 0).select(d_ceilings / (1 + factors.inverse()), 1);
+}
+
+std::pair<double, double> anmf_law::moments_in_two_directions(index i) const
+{
+    static const node_values weights = node_weights(2);
+    const node_values odds =
+        d_scales[i] * d_dof * (2 * node_roots().square() / spare_dof(d_dof)).expm1();
+    // Where the cell lies between the two directions is uniform in angle.
+    constexpr int angles = 6;
+    std::pair<double, double> moments;
+    for (int k = 0; k < angles; ++k) {
+        const double gain =
+            0.5 + (d_ceilings[i] - 0.5) * std::cos(pi * (k + 0.5) / angles);
+        const node_values terms = -(-gain * odds / (1 + odds)).log1p();
+        moments.first += (weights * terms).sum() / angles;
+        moments.second += (weights * terms.square()).sum() / angles;
+    }
+    return moments;
 }
 
 // With a known covariance, -ln(1 - t) is Gamma distributed, and so is its mean over
@@ -96,23 +147,26 @@ void anmf_law::to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors)
 void anmf_law::to_integrated_thresholds(double pfa,
                                         Eigen::Ref<Eigen::ArrayXd> thresholds) const
 {
-    // The law of one cell, on nodes that are even in the square root of its score.
-    constexpr int nodes = 16;
-    const Eigen::Array<double, nodes, 1> roots =
-        (Eigen::Array<double, nodes, 1>::LinSpaced(0, nodes - 1) + 0.5) / 4;
-    Eigen::Array<double, nodes, 1> weights =
-        roots.pow(d_parts - 1) * (-roots.square()).exp();
-    weights /= weights.sum();
-    const Eigen::Array<double, nodes, 1> odds =
-        d_dof * (roots.square() * 2 / (d_parts * d_dof + (d_parts - 2) / 2.0)).expm1();
+    const node_values weights = node_weights(d_parts);
+    const node_values odds =
+        d_dof *
+        (node_roots().square() * 2 / (d_parts * d_dof + (d_parts - 2) / 2.0)).expm1();
+    const auto moments = [&](index i) {
+        if (d_ceilings[i] < 1)
+            return moments_in_two_directions(i);
+        const node_values terms = (1 + d_scales[i] * odds).log();
+        return std::pair((weights * terms).sum(), (weights * terms.square()).sum());
+    };
 
-    const double z = std::sqrt(2.0) * boost::math::erfc_inv(2 * pfa, in_double());
-    const double b = std::min(d_estimate_variance / 9, 0.5 / (z * z + 2));
+    const double z = normal_threshold(pfa);
     for (index i = 0; i < thresholds.size(); ++i) {
-        const Eigen::Array<double, nodes, 1> terms = (1 + d_scales[i] * odds).log();
-        const double mean = (weights * terms).sum();
-        const double a =
-            d_averaging * ((weights * terms.square()).sum() / (mean * mean) - 1) / 9;
+        const auto [mean, mean_square] = moments(i);
+        const double a = d_averaging * (mean_square / (mean * mean) - 1) / 9;
+        // The errors of two directions average out.
+        const double unevenness =
+            std::pow(d_ceilings[i], 2) + std::pow(1 - d_ceilings[i], 2);
+        const double b =
+            std::min(unevenness * d_estimate_variance / 9, 0.5 / (z * z + 2));
         const double root =
             ((1 - a) * (1 - b) + z * std::sqrt(a * (1 - b) * (1 - b) +
                                                b * (1 - a) * (1 - a) - z * z * a * b)) /

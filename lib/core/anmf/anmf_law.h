@@ -32,9 +32,16 @@ private:
     void to_integrated_thresholds(double pfa,
                                   Eigen::Ref<Eigen::ArrayXd> thresholds) const;
 
-    Eigen::ArrayXd d_scales; //!< One for each steering vector.
+    //! The mean and the mean square of -ln(1 - t) for steering vector `i`.
+    std::pair<double, double> moments_in_two_directions(index i) const;
+
+    // One of each for each steering vector.
+    Eigen::ArrayXd d_scales;
+    Eigen::ArrayXd d_ceilings;
+    Eigen::ArrayXd d_exponents; //!< ln(1 + F / dof) at the threshold.
+
     double d_dof = 1;
-    double d_score_gain = 1;
+    double d_threshold_score = 1;
     int d_parts = 2;
 
     index d_integration = 1;

@@ -2,6 +2,8 @@
 
 #include "core/tyler/scatter_inverse.h"
 
+#include "core/planar_algebra.h"
+
 namespace gr::clutter::core {
 
 void scatter_inverse::assign(const tyler_solver& solved)
@@ -12,6 +14,7 @@ void scatter_inverse::assign(const tyler_solver& solved)
     d_undersampled = data.is_undersampled();
     d_reduced = data.is_reduced();
     d_noise_free = data.is_noise_free();
+    d_real = data.parts() == 1;
     if (d_undersampled) {
         resized(d_dots, data.count()) = values(solved.weights()).sqrt();
         d_weighted.assign(data.unit_snapshots());
@@ -24,7 +27,7 @@ void scatter_inverse::assign(const tyler_solver& solved)
             d_loading * double(data.dim()) + values(solved.weights()).sum();
         const double gain = 1 / std::sqrt(data.noise_floor() * power);
         d_floor_whitener.assign(data.complement());
-        for_each_line(d_floor_whitener, [&](auto line, index) { line *= gain; });
+        all_values(d_floor_whitener) *= gain;
     }
 }
 
@@ -89,6 +92,17 @@ void scatter_inverse::design(const planar_matrix& steering, filter_bank& bank)
         simd::multiply_adjoint(d_floor_whitener, d_working, d_product);
         for_each_line(bank.filters,
                       [&](auto line, index i) { line += values(d_product, i); });
+    }
+
+    auto ceilings = resized(bank.ceilings, steering.cols());
+    ceilings.setOnes();
+    for (index j = 0; d_real && steering.is_complex() && j < steering.cols(); ++j) {
+        complex unconjugated = 0;
+        for (index i = 0; i < steering.rows(); ++i)
+            unconjugated += steering.at(i, j) * bank.filters.at(i, j);
+        const double gain = values(bank.gains)[j];
+        if (std::abs(unconjugated) < (1 - 1e-6) * gain)
+            ceilings[j] = (1 + std::abs(unconjugated) / gain) / 2;
     }
 }
 

@@ -21,6 +21,10 @@ public:
         planar_matrix gains;           //!< p^H S^-1 p
         planar_matrix training_output; //!< sum_k w_k |x_k^H S^-1 p|^2
         planar_matrix floor_gains; //!< The part of the gain that meets no data at all.
+        //! The most that the statistic can reach. It is under 1 where real samples meet a
+        //! complex p, which spans two real directions: the stronger one's share of the
+        //! gain.
+        planar_matrix ceilings;
     };
     void design(const planar_matrix& steering, filter_bank& bank);
 
@@ -36,6 +40,7 @@ private:
     bool d_undersampled = false;
     bool d_reduced = false;
     bool d_noise_free = false;
+    bool d_real = false;
 
     planar_matrix d_working;
     planar_matrix d_whitened;

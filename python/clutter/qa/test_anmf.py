@@ -63,13 +63,24 @@ def test_threshold_tends_to_the_exact_one_for_a_known_covariance(rng, real, dim)
     assert_allclose(stats.beta.sf(threshold, half, half * (dim - 1)), 1e-3, rtol=0.03)
 
 
+@pytest.mark.parametrize("integration", [1, 4])
+def test_a_real_tone_is_found_by_a_complex_steering_vector(rng, integration):
+    tone = np.cos(np.pi / 2 * np.arange(16) + rng.uniform(0, 2 * np.pi, (200, 1)))
+    cells, training = gaussian(rng, (200, 16), True), gaussian(rng, (48, 16), True)
+    without, with_tone = (
+        anmf(x, clutter.tones(16, 0.25), training, integration=integration).detected
+        for x in (cells, cells + 6 * tone)
+    )
+    assert without.mean() < 0.03 and with_tone.mean() > 0.95
+
+
 def test_oversampled_training_costs_little_sinr(rng):
     """Thinning to independent snapshots would leave 6 of these, and lose 3 dB more."""
     truth, steering = jammed(rng, 16, 3), clutter.tones(16, 0.25)[0]
     for noise in (Noise(pole=0.9), Noise(band=0.25)):
         turning = np.exp(0.7j * np.arange(64))[:, None]
         training = noise.coloured(rng, (50, 64), truth) * turning
-        filters = np.linalg.solve(estimate_covariance(training).matrix, steering[None])
+        filters = np.linalg.inv(estimate_covariance(training).matrix) @ steering
         sinr = (
             np.abs(filters.conj() @ steering) ** 2
             / np.sum(filters.conj() @ truth * filters, 1).real

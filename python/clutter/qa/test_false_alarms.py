@@ -42,6 +42,10 @@ def test_anmf_block(mode):
         ), case
 
 
+def test_real_samples_in_complex_bins():
+    assert all(0.4 < ratio.value < 2.5 for ratio in anmf_rates.real_samples_ratios(60))
+
+
 def test_integration():
     assert all(0.3 < ratio.value < 3 for ratio in array_rates.integrated_rates(300))
 
