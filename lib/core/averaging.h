@@ -32,4 +32,14 @@ void average_with_reversal(matrix_out<T> covariance)
     }
 }
 
+//! Both, as far as they are asked for. Without smoothing, `whole` may be `covariance`.
+template <class T>
+void apply_averages(matrix_in<T> whole, bool forward_backward, matrix_out<T> covariance)
+{
+    if (whole.data() != covariance.data())
+        average_subarrays<T>(whole, covariance);
+    if (forward_backward)
+        average_with_reversal<T>(covariance);
+}
+
 } // namespace gr::clutter::core

@@ -75,8 +75,7 @@ template <class T>
 matrix<T> definite_matrix<T>::solve(matrix_in<T> b)
 {
     load(b, d_operand);
-    simd::solve_adjoint(d_factor, d_operand, d_operand);
-    simd::solve(d_factor, d_operand, d_operand);
+    solve_factored(d_factor, d_operand);
     return to_matrix<T>(d_operand);
 }
 

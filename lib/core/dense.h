@@ -58,13 +58,11 @@ public:
     //! Factors `hermitian` + shift I from its upper triangle. False unless definite.
     bool factor(matrix_in<T> hermitian, double shift = 0);
 
-    double log_det() { return log_determinant(d_factor, d_pivots); }
     matrix<T> whiten(matrix_in<T> b); //!< u^-H b
     matrix<T> solve(matrix_in<T> b);  //!< a^-1 b
     void invert(matrix<T>& inverse);
     //! u^-H hermitian u^-1
     matrix<T> whiten_both_sides(matrix_in<T> hermitian);
-    const planar_matrix& planar_factor() const { return d_factor; }
 
 private:
     planar_matrix d_factor;

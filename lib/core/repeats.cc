@@ -35,8 +35,8 @@ struct repeat_finder::lines {
             first_energy += std::norm(at(first, i));
             second_energy += std::norm(at(second, i));
         }
-        return std::norm(product) >
-               (1 - same_angle * same_angle) * first_energy * second_energy;
+        return std::norm(product / std::sqrt(first_energy) / std::sqrt(second_energy)) >
+               1 - same_angle * same_angle;
     }
 };
 

@@ -3,7 +3,7 @@
 #include <gnuradio/clutter/core/scene.h>
 
 #include "core/random.h"
-#include "core/require.h"
+#include "core/scene_settings.h"
 
 #include <boost/math/constants/constants.hpp>
 
@@ -13,24 +13,15 @@ namespace {
 
 constexpr double two_pi = boost::math::double_constants::two_pi;
 
-double amplitude_of(const char* name, double db)
-{
-    require(db <= 200, name, db, "at most 200");
-    return std::pow(10, db / 20);
-}
-
 template <class T>
 matrix<T> emitters(index dim,
                    const std::vector<double>& frequencies,
                    const char* name,
                    const std::vector<double>& db)
 {
-    require(frequencies.empty() || db.size() == 1 || db.size() == frequencies.size(),
-            ("the length of " + std::string(name)).c_str(), db.size(),
-            "1 or the number of frequencies, ", frequencies.size());
     matrix<T> responses = tones<T>(dim, frequencies);
     for (index i = 0; i < responses.cols(); ++i)
-        responses.col(i) *= amplitude_of(name, db[i % db.size()]);
+        responses.col(i) *= amplitude_of(name, value_for(name, db, i, responses.cols()));
     return responses;
 }
 
@@ -77,8 +68,7 @@ scene<T>::scene(index dim, const scene_options& options)
     require_between("target_length", options.target_length, 0, options.target_period);
     require(options.clutter_correlation >= 0 && options.clutter_correlation <= 1,
             "clutter_correlation", options.clutter_correlation, "from 0 to 1");
-    require(options.clutter_shape >= 0 && std::isfinite(options.clutter_shape),
-            "clutter_shape", options.clutter_shape, "0 or more");
+    require_clutter_shape(options.clutter_shape);
     require(std::isfinite(options.clutter_frequency), "clutter_frequency",
             options.clutter_frequency, "finite");
 }

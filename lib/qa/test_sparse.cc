@@ -83,7 +83,7 @@ class sparse_test : public CppUnit::TestFixture
             sparse_search<complex> search;
             planar_matrix sample;
             load(example.sample, sample);
-            search.start(example.model, sample, { 1e-3, 128 });
+            search.start(example.model, sample, { 1e-3, 128 }, 2);
             const sparse_fit fit = search.best_support(8);
             CPPUNIT_ASSERT(fit.size() == 2 && fit.holds(90) && fit.holds(115));
             for (index i = 0; i < 2; ++i)

@@ -54,6 +54,7 @@ void reweigh(planar_matrix& weights,
              double factor);
 
 //! tails(k, j) = the share of totals[j] that the squares of a(0..k-1, j) leave.
+//! `a` is complex.
 void tail_shares(const planar_matrix& a,
                  const planar_matrix& totals,
                  planar_matrix& tails);

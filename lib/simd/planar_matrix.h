@@ -18,7 +18,7 @@ constexpr index max_lanes = 8;
 /*!
  * A row-major matrix whose real and imaginary parts lie in separate planes.
  *
- * Rows are padded with zeros to whole vectors, so no kernel has a remainder loop.
+ * Rows are padded with zeros to whole vectors, so kernels can work on whole ones.
  * Memory is kept when the shape shrinks, so a reused matrix stops allocating.
  */
 template <class Real>
@@ -42,8 +42,10 @@ public:
         if (size() > d_capacity) {
             d_values = hwy::AllocateAligned<Real>(size());
             d_capacity = d_values ? size() : 0;
-            if (!d_values)
+            if (!d_values) {
+                d_rows = d_cols = 0;
                 throw std::bad_alloc();
+            }
         }
         set_zero();
     }

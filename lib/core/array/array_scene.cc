@@ -3,7 +3,7 @@
 #include <gnuradio/clutter/core/array_scene.h>
 
 #include "core/random.h"
-#include "core/require.h"
+#include "core/scene_settings.h"
 
 #include <boost/math/constants/constants.hpp>
 
@@ -22,13 +22,13 @@ Eigen::ArrayXd per_source(const char* name,
                           double least,
                           double most)
 {
-    const auto size = static_cast<index>(given.size());
-    require(size == 1 || size == sources, ("the length of " + std::string(name)).c_str(),
-            size, "1 or the number of sources, ", sources);
-    for (const double value : given)
-        require(value >= least && value <= most, name, value, "from ", least, " to ",
-                most);
-    return Eigen::ArrayXd::Map(given.data(), size).replicate(sources / size, 1);
+    Eigen::ArrayXd values(sources);
+    for (index i = 0; i < sources; ++i) {
+        values[i] = value_for(name, given, i, sources);
+        require(values[i] >= least && values[i] <= most, name, values[i], "from ", least,
+                " to ", most);
+    }
+    return values;
 }
 
 } // namespace

@@ -29,8 +29,8 @@ template <class... Words>
     throw std::runtime_error(message.str());
 }
 
-//! Without its offset, and with unit magnitudes, so that no burst or bad sample rules.
-Eigen::VectorXcd phases_of(Eigen::VectorXcd samples)
+//! Without its offset and its bad samples.
+Eigen::VectorXcd centred(Eigen::VectorXcd samples)
 {
     const auto drop_bad = [](const complex& x) {
         return is_usable(std::norm(x)) ? x : 0.0;
@@ -38,9 +38,27 @@ Eigen::VectorXcd phases_of(Eigen::VectorXcd samples)
     samples = samples.unaryExpr(drop_bad);
     const auto is_usual = samples.array().abs2() <= 100 * median(samples.cwiseAbs2());
     const complex offset = is_usual.select(samples, 0).sum() / double(is_usual.count());
-    return (samples.array() - offset).unaryExpr([](const complex& x) {
+    return samples.array() - offset;
+}
+
+//! With unit magnitudes, so that no burst rules.
+Eigen::VectorXcd phases_of(const Eigen::VectorXcd& samples)
+{
+    return centred(samples).unaryExpr([](const complex& x) {
         return is_usable(std::norm(x)) ? x / std::sqrt(std::norm(x)) : 0.0;
     });
+}
+
+//! By the median power, which neither an offset nor a burst can raise.
+index first_live_channel(matrix_in<complex> snapshots)
+{
+    Eigen::ArrayXd powers(snapshots.rows());
+    for (index i = 0; i < powers.size(); ++i)
+        powers[i] = median(centred(snapshots.row(i)).cwiseAbs2());
+    const double least = dead_power(powers);
+    return std::find_if(powers.begin(), powers.end() - 1,
+                        [&](double power) { return power > least; }) -
+           powers.begin();
 }
 
 class delay_finder
@@ -49,7 +67,7 @@ public:
     delay_finder(const Eigen::VectorXcd& reference, index max_delay)
         : d_max_delay(max_delay),
           d_terms(double(reference.size() - 2 * max_delay)),
-          d_size(index(1) << int(std::ceil(std::log2(reference.size()))))
+          d_size(fast_fft_size(reference.size()))
     {
         // Only the middle is used, so that each lag sums as many terms.
         Eigen::VectorXcd middle = phases_of(reference);
@@ -179,9 +197,7 @@ calibration_result measure_channels(matrix_in<complex> snapshots,
         fail("the stream broke off after ", snapshots.cols(), " snapshots, and ", least,
              " are needed");
 
-    index reference = 0;
-    while (reference + 1 < dim && snapshots.row(reference).isZero(0))
-        ++reference;
+    const index reference = first_live_channel(snapshots);
     channel_calibration found = channel_calibration::ideal(dim);
     delay_finder finder(snapshots.row(reference), max_delay);
     for (index i = reference + 1; i < dim; ++i)

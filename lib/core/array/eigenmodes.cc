@@ -12,12 +12,15 @@ namespace gr::clutter::core {
 
 namespace {
 
-//! A channel this far under the median one is dead.
-constexpr double dead_share = 1e-6;
 //! The Tracy-Widom law's point that one in a thousand exceeds.
 constexpr double tracy_widom_point = 1.31;
 
 } // namespace
+
+double dead_power(const Eigen::ArrayXd& powers)
+{
+    return std::max(0.0, 1e-6 * median(powers));
+}
 
 status_flags eigenmodes::assign(matrix_in<complex> covariance, double precision)
 {
@@ -37,7 +40,7 @@ status_flags eigenmodes::assign(matrix_in<complex> covariance, double precision)
 void eigenmodes::choose_channels(matrix_in<complex> covariance)
 {
     const auto powers = covariance.diagonal().real();
-    const double least = std::max(0.0, dead_share * median(powers));
+    const double least = dead_power(powers);
     for (index i = 0; i < powers.size(); ++i) {
         if (powers[i] > least)
             d_channels.push_back(i);
@@ -100,11 +103,10 @@ void eigenmodes::fit_noise(index sources, double snapshots)
     constexpr int most_steps = 6;
     constexpr double longest_step = 1;
 
-    d_noise = d_covariance.diagonal().real().array().max(0);
-    if (sources == 0)
+    if (sources == 0) {
+        d_noise = d_covariance.diagonal().real().array().max(0);
         return decompose();
-    d_noise.setOnes();
-    decompose();
+    }
 
     definite_matrix<double> information;
     for (int steps = 0; steps < most_steps; ++steps) {

@@ -8,6 +8,9 @@
 
 namespace gr::clutter::core {
 
+//! Among channels of these powers, one that has no more than this is dead.
+double dead_power(const Eigen::ArrayXd& powers);
+
 //! The eigenvectors of an array's covariance, on the channels that work.
 class eigenmodes
 {

@@ -6,6 +6,7 @@
 #include "core/require.h"
 
 #include <algorithm>
+#include <map>
 
 namespace gr::clutter::core {
 
@@ -13,6 +14,11 @@ namespace {
 
 //! About a quarter of a beam's width.
 constexpr double widest_jump = 0.2;
+
+//! A source seen in fewer of the windows must be this strong.
+constexpr double least_share = 0.1;
+constexpr double brief_snr_db = 3;
+constexpr std::size_t least_detections = 3;
 
 struct track {
     index number;
@@ -27,7 +33,6 @@ void split_at_gaps(const std::vector<std::size_t>& detections,
                    std::vector<index>& numbers,
                    index& count)
 {
-    constexpr std::size_t least_detections = 3;
     constexpr double least_gap_deg = 1;
     if (detections.size() < 2 * least_detections)
         return;
@@ -51,6 +56,18 @@ void split_at_gaps(const std::vector<std::size_t>& detections,
         }
         numbers[places[i].second] = number;
     }
+}
+
+double circular_median(const std::vector<index>& detections,
+                       const std::vector<double>& azimuths)
+{
+    std::vector<double> unwrapped;
+    double place = azimuths[detections[0]];
+    for (const index i : detections)
+        unwrapped.push_back(place += std::remainder(azimuths[i] - place, 360));
+    const auto middle = unwrapped.begin() + index(unwrapped.size() / 2);
+    std::nth_element(unwrapped.begin(), middle, unwrapped.end());
+    return *middle;
 }
 
 } // namespace
@@ -104,6 +121,35 @@ std::vector<index> follow_sources(matrix_in<complex> steering,
     for (const auto& detections : members)
         split_at_gaps(detections, azimuths, numbers, count);
     return numbers;
+}
+
+std::vector<source_track> lasting_sources(const std::vector<index>& numbers,
+                                          const std::vector<double>& azimuths,
+                                          const std::vector<double>& snrs_db,
+                                          index windows,
+                                          double least_azimuth_deg)
+{
+    require(azimuths.size() == numbers.size() && snrs_db.size() == numbers.size(),
+            "the count of numbers", numbers.size(), "that of the azimuths and the SNRs");
+    std::map<index, std::vector<index>> members;
+    for (std::size_t i = 0; i < numbers.size(); ++i)
+        members[numbers[i]].push_back(static_cast<index>(i));
+
+    const double least_windows =
+        std::min(std::max<double>(least_detections, least_share * double(windows)),
+                 double(windows) / 2);
+    const auto is_strong = [&](index i) { return snrs_db[i] > brief_snr_db; };
+    std::vector<source_track> sources;
+    for (auto& [number, detections] : members) {
+        if (double(detections.size()) < least_windows &&
+            std::none_of(detections.begin(), detections.end(), is_strong))
+            continue;
+        const double azimuth = circular_median(detections, azimuths);
+        // Rounding must not carry the least azimuth itself a whole turn up.
+        const double turns = std::floor((azimuth - least_azimuth_deg) / 360 + 1e-12);
+        sources.push_back({ std::move(detections), azimuth - 360 * turns });
+    }
+    return sources;
 }
 
 } // namespace gr::clutter::core

@@ -168,13 +168,23 @@ compression<T> design_compression(matrix_in<T> dictionary,
 
     const std::vector<index> channels = sound_channels<T>(background);
     const auto sound = static_cast<index>(channels.size());
-    if (options.noise_after || sound == dim || 2 * sound <= dim)
+    std::vector<index> atoms;
+    for (index atom = 0; atom < dictionary.cols(); ++atom) {
+        if (is_usable(dictionary(channels, atom).squaredNorm()))
+            atoms.push_back(atom);
+    }
+    if (options.noise_after || sound == dim || 2 * sound <= dim || atoms.empty())
         return design<T>(dictionary, background, dim_out, options);
 
     // A faulty channel has no noise of its own, and would pass for the best of all.
     const index rows = std::min(dim_out, sound);
-    compression<T> result = design<T>(dictionary(channels, Eigen::all),
-                                      background(channels, channels), rows, options);
+    compression_options on_sound = options;
+    if (options.prior.size() > 0)
+        on_sound.prior = options.prior(atoms);
+    compression<T> result = design<T>(dictionary(channels, atoms),
+                                      background(channels, channels), rows, on_sound);
+    // An atom that lies on faulty channels alone was lost before the compression.
+    result.worst_atom = atoms[result.worst_atom];
     matrix<T> projection = matrix<T>::Zero(dim_out, dim);
     projection(Eigen::seqN(0, rows), channels) = result.projection;
     result.projection = projection;

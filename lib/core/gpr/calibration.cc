@@ -78,12 +78,10 @@ double find_time_zero_ns(matrix_in<double> traces,
         return 0;
 
     double between_ticks = 0;
-    if (crest > 0 && crest < last) {
-        const double bend =
-            envelope[crest - 1] - 2 * envelope[crest] + envelope[crest + 1];
-        if (bend < 0)
-            between_ticks = (envelope[crest - 1] - envelope[crest + 1]) / (2 * bend);
-    }
+    if (crest > 0 && crest < last)
+        between_ticks =
+            vertex_between(-envelope[crest - 1], -envelope[crest], -envelope[crest + 1])
+                .value_or(0);
     return (double(crest) + between_ticks) * filter.tick_ns();
 }
 

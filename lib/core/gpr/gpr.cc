@@ -76,9 +76,10 @@ void gpr_detector::state::start_line()
         if (trace.size() > 0)
             usable.col(count++) = trace;
     }
-    calibration = gpr::calibrate(usable.leftCols(count), sampling, options);
-    if (!calibration)
+    const auto found = gpr::calibrate(usable.leftCols(count), sampling, options);
+    if (!found)
         return give_up("the traces hold no radar pulse");
+    calibration = found;
 
     gpr::line& started =
         line.emplace(sampling, *calibration, pushed - index(waiting.size()));

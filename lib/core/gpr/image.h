@@ -3,7 +3,9 @@
 
 #include "core/numerics.h"
 
-#include <gnuradio/clutter/core/types.h>
+#include <gnuradio/clutter/core/geometry.h>
+
+#include <boost/math/constants/constants.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -18,8 +20,8 @@
  */
 namespace gr::clutter::core::gpr {
 
-constexpr double light_m_per_ns = 0.299792458;
-constexpr double pi = EIGEN_PI;
+constexpr double light_m_per_ns = speed_of_light / 1e9;
+using boost::math::double_constants::pi;
 constexpr double period = 16; //!< In ticks, as are the two that follow.
 //! Scores are computed at rows this far apart, from below the direct wave's crest on.
 constexpr index row_step = 4;

@@ -10,7 +10,6 @@
 #include <gnuradio/clutter/core/batch.h>
 
 #include <mutex>
-#include <thread>
 
 namespace gr::clutter::core::gpr {
 
@@ -60,8 +59,7 @@ findings search(radargram window,
                          .select(trial, best_trial);
         best = best.max(scores);
     };
-    const index threads =
-        options.threads > 0 ? options.threads : std::thread::hardware_concurrency();
+    const index threads = options.threads > 0 ? options.threads : all_cores();
     solve_batch(trials, threads, [&] { return try_permittivity; });
 
     // The gains for a mesh are on the scale of the default method's scores.

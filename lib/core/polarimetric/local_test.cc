@@ -8,7 +8,6 @@
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/digamma.hpp>
-#include <boost/math/special_functions/erf.hpp>
 #include <boost/math/special_functions/trigamma.hpp>
 #include <boost/math/statistics/univariate_statistics.hpp>
 
@@ -102,8 +101,7 @@ std::pair<index, double> purest(const Atoms& atoms, const Covariance& covariance
  */
 double reported_share(const local_clutter& clutter, double pfa)
 {
-    const double normal =
-        std::max(1.0, std::sqrt(2.0) * boost::math::erfc_inv(2 * pfa, in_double()));
+    const double normal = std::max(1.0, normal_threshold(pfa));
     auto atoms = (clutter.common_whitener() * clutter.space().atoms).eval();
     double distinct = 0;
     for (index i = 0; i < scatterers; ++i) {

@@ -4,31 +4,15 @@
 
 #include "core/polarimetric/range_filter.h"
 #include "core/random.h"
-#include "core/require.h"
+#include "core/scene_settings.h"
+
+#include <boost/math/constants/constants.hpp>
 
 namespace gr::clutter::core {
 
 namespace {
 
-constexpr double most_db = 200;
-
-double amplitude_of(const char* name, double db)
-{
-    require(std::abs(db) <= most_db, name, db, "from ", -most_db, " to ", most_db);
-    return std::pow(10, db / 20);
-}
-
-template <class Value>
-const Value& for_target(const char* name,
-                        const std::vector<Value>& values,
-                        index target,
-                        index targets)
-{
-    const auto size = static_cast<index>(values.size());
-    require(size == 1 || size == targets, name, std::to_string(size) + " values",
-            "one value, or one for each of the ", targets, " targets");
-    return values[size == 1 ? 0 : target];
-}
+using boost::math::double_constants::two_pi;
 
 //! Sea clutter of unit power: HH : HV : VV = 1 : 0.1 : 2, HV = VH, HH like VV by 0.7.
 Eigen::Matrix<double, polarisations, 3> clutter_root()
@@ -62,10 +46,7 @@ polarimetric_scene::polarimetric_scene(index cells,
                                  amplitude_of("noise_db", options.noise_db) })
 {
     require_between("cells", cells, 1, limits::cells);
-    require(options.clutter_shape == 0 ||
-                (options.clutter_shape >= 0.01 && options.clutter_shape <= 1e6),
-            "clutter_shape", options.clutter_shape,
-            "from 0.01 to 1e6, or 0 for Gaussian");
+    require_clutter_shape(options.clutter_shape);
     require(options.texture_pulses >= 1, "texture_pulses", options.texture_pulses,
             "at least 1");
     require(std::abs(options.clutter_correlation) <= 1, "clutter_correlation",
@@ -77,9 +58,9 @@ polarimetric_scene::polarimetric_scene(index cells,
         require_between("a target's cell", options.target_cells[i], 0, cells - 1);
         work.targets.col(i) =
             amplitude_of("target_db",
-                         for_target("target_db", options.target_db, i, count)) *
+                         value_for("target_db", options.target_db, i, count)) *
             krogager_atoms().col(scatterer_named(
-                for_target("target_scatterers", options.target_scatterers, i, count)));
+                value_for("target_scatterers", options.target_scatterers, i, count)));
     }
     if (options.range_response.size() > 0)
         work.spread =
@@ -106,8 +87,7 @@ const matrix<complex>& polarimetric_scene::draw()
         clutter_root().lazyProduct(work.speckle) * work.clutter_amplitudes.asDiagonal();
     for (index i = 0; i < work.targets.cols(); ++i)
         work.pulse.col(options.target_cells[i]) +=
-            std::polar(1.0, work.random.uniform(0, 2 * double(EIGEN_PI))) *
-            work.targets.col(i);
+            std::polar(1.0, work.random.uniform(0, two_pi)) * work.targets.col(i);
     if (work.spread.size() > 0)
         work.pulse = work.pulse * work.spread;
     const double noise = work.noise_amplitude / std::sqrt(double(polarisations));

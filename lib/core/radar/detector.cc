@@ -113,7 +113,8 @@ void range_doppler_detector::forget_calibration()
 radar_plan range_doppler_detector::workspace::plan_for(index count) const
 {
     const radar_plan& asked = options.plan;
-    const index free = count - asked.num_training.value_or(0) - 1;
+    const index free = count - asked.num_training.value_or(least_training) -
+                       asked.refit_interval.value_or(1);
     const index guard = asked.guard.value_or(
         std::clamp<index>(std::min(count / 8, free / 2), 0, 2 * response.width()));
     const index unguarded = count - 2 * guard;
@@ -171,8 +172,12 @@ void range_doppler_detector::search(matrix_in<complex> burst, radar_picture& pic
         search_band(search, band, work.detectors[band % work.detectors.size()]);
     for (const placed_echo& found : merge_echoes(search.echoes, work.shape.pulses,
                                                  work.grid.scale(), work.response)) {
-        const radar_target target = work.to_target(found);
-        if (!work.burst.is_real() || target.doppler > -0.25 / double(work.shape.pulses))
+        radar_target target = work.to_target(found);
+        // Real samples mirror each target, except at 0 and 0.5, where the two are one.
+        const double rounding = 0.25 / double(work.shape.pulses);
+        if (work.burst.is_real() && target.doppler < rounding - 0.5)
+            target.doppler = -target.doppler;
+        if (!work.burst.is_real() || target.doppler > -rounding)
             picture.targets.push_back(target);
     }
     std::stable_sort(

@@ -3,6 +3,9 @@
 #include "core/radar/echoes.h"
 
 #include "core/dense.h"
+#include "core/numerics.h"
+
+#include <boost/math/special_functions/sign.hpp>
 
 namespace gr::clutter::core {
 
@@ -147,11 +150,12 @@ private:
                 d_grid.steering({ point.bin, point.beam - step.beam }),
                 d_grid.steering({ point.bin, point.beam + step.beam });
             const auto [outputs, gains] = products(around, d_rest);
-            const Eigen::ArrayXd heights = (outputs.abs2() / gains).log();
+            const Eigen::ArrayXd depths = (gains / outputs.abs2()).log();
             const auto vertex = [&](index below, index above) {
-                const double bend = 2 * heights[0] - heights[below] - heights[above];
+                const double downhill = boost::math::sign(depths[below] - depths[above]);
                 const double steps =
-                    (heights[above] - heights[below]) / std::max(2 * bend, 1e-9);
+                    vertex_between(depths[below], depths[0], depths[above])
+                        .value_or(2 * downhill);
                 return std::isfinite(steps) ? std::clamp(steps, -2.0, 2.0) : 0;
             };
             point = { point.bin + step.bin * vertex(1, 2),

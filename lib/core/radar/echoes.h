@@ -27,12 +27,4 @@ std::vector<echo> find_echoes(anmf<complex>& trained,
                               const Eigen::Ref<const Eigen::VectorXcd>& cell,
                               const Eigen::Ref<const Eigen::ArrayXd>& statistics);
 
-//! A statistic over its threshold, on the scale of t / (1 - t).
-inline double margin(double statistic, double threshold)
-{
-    // Without noise, clutter and its threshold are both 1 but for rounding.
-    constexpr double rounding = 1e-7;
-    return statistic * (1 - threshold) / (std::max(1 - statistic, rounding) * threshold);
-}
-
 } // namespace gr::clutter::core

@@ -33,7 +33,8 @@ struct likeness {
             boost::math::double_constants::pi * (a.point.bin - b.point.bin);
         const double slope = double(pulses) * std::sin(turn / double(pulses));
         doppler_envelope = 1 / std::max(1.0, slope * slope);
-        in_doppler = std::abs(slope) < 1e-6 ? 1 : std::pow(std::sin(turn) / slope, 2);
+        in_doppler =
+            std::norm(leakage(a.point.bin - b.point.bin, pulses)) / double(pulses);
     }
 
     bool is_main_lobe() const { return in_doppler * in_beam > main_lobe; }

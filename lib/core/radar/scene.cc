@@ -5,34 +5,14 @@
 
 #include "core/radar/range_response.h"
 #include "core/random.h"
-#include "core/require.h"
+#include "core/scene_settings.h"
 
 #include <boost/math/constants/constants.hpp>
 
 namespace gr::clutter::core {
 
-namespace {
-
-using namespace boost::math::double_constants;
-
-double value_for(std::size_t target,
-                 std::size_t targets,
-                 const std::string& name,
-                 const std::vector<double>& values)
-{
-    require(values.size() == 1 || values.size() == targets,
-            ("the length of " + name).c_str(), values.size(),
-            "1 or that of target_cells, ", targets);
-    return values[target % values.size()];
-}
-
-double gain_of(const char* name, double db)
-{
-    require(db <= 200, name, db, "at most 200");
-    return std::pow(10, db / 20);
-}
-
-} // namespace
+using boost::math::double_constants::degree;
+using boost::math::double_constants::two_pi;
 
 struct radar_scene::state {
     burst_shape shape;
@@ -48,7 +28,7 @@ struct radar_scene::state {
 
 radar_scene::radar_scene(const burst_shape& shape, const radar_scene_options& options)
     : d_state(new state{ shape, options, random_source(options.seed),
-                         gain_of("clutter_db", options.clutter_db) })
+                         amplitude_of("clutter_db", options.clutter_db) })
 {
     shape.check();
     require_waveform(options.waveform);
@@ -58,28 +38,28 @@ radar_scene::radar_scene(const burst_shape& shape, const radar_scene_options& op
             options.clutter_correlation, "from 0 to 1");
     require(std::isfinite(options.clutter_doppler), "clutter_doppler",
             options.clutter_doppler, "finite");
-    require(options.clutter_shape >= 0 && std::isfinite(options.clutter_shape),
-            "clutter_shape", options.clutter_shape, "0 or more");
+    require_clutter_shape(options.clutter_shape);
     d_state->options.waveform = options.waveform.size() > 0
                                     ? options.waveform.normalized()
                                     : Eigen::VectorXcd::Ones(1).eval();
 
-    const std::size_t count = options.target_cells.size();
-    d_state->targets.resize(shape.dim(), static_cast<index>(count));
-    for (std::size_t i = 0; i < count; ++i) {
+    const auto count = static_cast<index>(options.target_cells.size());
+    d_state->targets.resize(shape.dim(), count);
+    for (index i = 0; i < count; ++i) {
         const double cell = options.target_cells[i];
         require(cell >= 0 && cell < double(shape.cells) && cell == std::floor(cell),
                 "one of target_cells", cell, "a whole number from 0 to ",
                 shape.cells - 1);
         const double azimuth =
-            value_for(i, count, "target_azimuths_deg", options.target_azimuths_deg);
+            value_for("target_azimuths_deg", options.target_azimuths_deg, i, count);
         const matrix<complex> across =
             tones<complex>(shape.channels, { std::sin(azimuth * degree) / 2 });
         const matrix<complex> along = tones<complex>(
             shape.pulses,
-            { value_for(i, count, "target_dopplers", options.target_dopplers) });
-        d_state->targets.col(static_cast<index>(i)) =
-            gain_of("target_db", value_for(i, count, "target_db", options.target_db)) *
+            { value_for("target_dopplers", options.target_dopplers, i, count) });
+        d_state->targets.col(i) =
+            amplitude_of("target_db",
+                         value_for("target_db", options.target_db, i, count)) *
             across.lazyProduct(along.transpose()).reshaped();
     }
 }

@@ -6,6 +6,11 @@
 
 namespace gr::clutter::core {
 
+index burst_shape::pulse_limit() const
+{
+    return std::min(most_pulses, std::min(most_dim, most_values / cells) / channels);
+}
+
 void burst_shape::check() const
 {
     require_between("pulses", pulses, 1, most_pulses);

@@ -9,8 +9,7 @@ bool amplitude_filters<T>::solve_in_place(planar_matrix& operand)
 {
     if (!simd::cholesky(d_factor))
         return false;
-    simd::solve_adjoint(d_factor, operand, operand);
-    simd::solve(d_factor, operand, operand);
+    solve_factored(d_factor, operand);
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/sparse/frame.h"
 
+#include "core/planar_algebra.h"
 #include "core/usable_snapshots.h"
 
 #include <numeric>
@@ -55,7 +56,7 @@ status_flags sparse_frame<T>::assign(matrix_in<T> snapshots)
         d_stated.noise_snapshots > 0 && d_unit_power > 100 * measured_floor;
     d_floor = noise_floor + (has_measured_level ? measured_floor / d_unit_power : 0);
     const double gain = 1 / std::sqrt(d_unit_power);
-    for_each_line(d_snapshots, [&](auto line, index) { line *= gain; });
+    all_values(d_snapshots) *= gain;
     return flags;
 }
 

@@ -141,8 +141,7 @@ double likelihood<T>::solve_for_step()
     d_fisher.add_to_diagonal(1e-10);
     if (!simd::cholesky(d_fisher))
         return 0;
-    simd::solve_adjoint(d_fisher, d_solution, d_solution);
-    simd::solve(d_fisher, d_solution, d_solution);
+    solve_factored(d_fisher, d_solution);
     double gain = 0;
     for (index i = 0; i < size; ++i) {
         d_step[i] = d_scales[i] * d_solution.re(i)[0];

@@ -4,8 +4,6 @@
 
 #include "core/sparse/power_test.h"
 
-#include <boost/math/special_functions/erf.hpp>
-
 namespace gr::clutter::core {
 
 namespace {
@@ -109,8 +107,7 @@ const noise_profile& noise_profiler::measure(planar_matrix& residual,
                                            (spectrum.variance - 1)));
 
     // Fewer equal snapshots match the skewed sum's quantile (Cornish and Fisher).
-    const double normal =
-        std::max(1.0, std::sqrt(2.0) * boost::math::erfc_inv(2 * pfa, in_double()));
+    const double normal = std::max(1.0, normal_threshold(pfa));
     const double bend = (normal - 1 / normal) / (3 * std::sqrt(parts * effective / 2));
     const double excess_skew =
         skew_gain(parts) * std::max(0.0, power.skew * spectrum.skew - 1);

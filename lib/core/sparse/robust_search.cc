@@ -34,7 +34,7 @@ void robust_search<T>::restart(const planar_matrix& sample)
     const double dof = std::min(stated, std::max(least, d_frame->parts() * effective));
     if (!d_test || d_test->dof != dof)
         d_test.emplace(d_pfa, dof);
-    d_search.start(model, sample, *d_test);
+    d_search.start(model, sample, *d_test, d_frame->parts());
 }
 
 template <class T>

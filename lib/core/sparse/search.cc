@@ -14,12 +14,14 @@ constexpr int lookahead = 1;
 template <class T>
 void sparse_search<T>::start(const working_model<T>& model,
                              const planar_matrix& sample,
-                             const power_test& test)
+                             const power_test& test,
+                             int parts)
 {
     d_model = &model;
     d_sample.assign(sample);
     d_test = test;
     d_values = test.dof * double(model.dim()) / 2;
+    d_snapshots = test.dof / parts;
     d_tolerance = 0.005 / test.dof;
     d_scanner.start(model, d_sample);
     d_likelihood.start(model, d_sample);
@@ -116,8 +118,7 @@ template <class T>
 bool sparse_search<T>::leaves_structure(const sparse_fit& fit)
 {
     const auto dim = double(d_model->dim());
-    const double snapshots = d_test->dof / (is_complex<T> ? 2 : 1);
-    if (snapshots < 2 * dim)
+    if (d_snapshots < 2 * dim)
         return false;
     if (!d_least_cost) {
         d_factor.assign(d_sample);
@@ -125,7 +126,7 @@ bool sparse_search<T>::leaves_structure(const sparse_fit& fit)
                            ? log_determinant(d_factor, d_pivots) + dim
                            : fit.cost;
     }
-    const double by_chance = dim * (dim + 1) / (2 * snapshots);
+    const double by_chance = dim * (dim + 1) / (2 * d_snapshots);
     const double prices = (dim - double(fit.size())) * price(fit.size());
     return fit.cost - *d_least_cost > 2 * by_chance + prices;
 }

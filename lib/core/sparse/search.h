@@ -17,10 +17,11 @@ template <class T>
 class sparse_search
 {
 public:
-    //! `model` must outlive the search.
+    //! `model` must outlive the search. `parts` is 1 for real samples, whatever T is.
     void start(const working_model<T>& model,
                const planar_matrix& sample,
-               const power_test& test);
+               const power_test& test,
+               int parts);
 
     //! The most atoms that the data can determine; 0 if it is too little for any.
     index most_atoms() const;
@@ -51,6 +52,7 @@ private:
     planar_matrix d_sample;
     std::optional<power_test> d_test;
     double d_values = 0; //!< Independent values in the data, a complex one counted as 1.
+    double d_snapshots = 0;
     double d_tolerance = 0;
     std::optional<double> d_least_cost;
     bool d_met_limit = false;

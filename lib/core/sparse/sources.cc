@@ -3,6 +3,7 @@
 #include "core/sparse/sources.h"
 
 #include "core/dense.h"
+#include "core/numerics.h"
 #include "core/sparse/amplitude_filters.h"
 
 #include <numeric>
@@ -134,10 +135,8 @@ position_of(const planar_matrix& responses, index row, index atom, const matrix<
         matches += get<T>(responses, row, i) *
                    atoms.template block<1, 3>(i, atom - 1).array().transpose();
     const Eigen::Array3d fit = matches.abs2();
-    const double curvature = 2 * fit[1] - fit[0] - fit[2];
     return double(atom) +
-           (curvature > 0 ? std::clamp((fit[2] - fit[0]) / (2 * curvature), -1.0, 1.0)
-                          : 0);
+           std::clamp(vertex_between(-fit[0], -fit[1], -fit[2]).value_or(0), -1.0, 1.0);
 }
 
 template void list_sources(const sparse_fit&,

@@ -23,7 +23,11 @@ constexpr index most_interferer_dim = 16;
 template <class T>
 const sparse_model<T>& checked(const sparse_model<T>& model)
 {
-    require_vectors<T>("dictionary", model.dictionary);
+    if (model.is_compressed)
+        require(is_usable(model.dictionary.squaredNorm()), "the compressed dictionary",
+                "zero or not finite", "usable");
+    else
+        require_vectors<T>("dictionary", model.dictionary);
     const index dim = model.dictionary.rows();
     require_between("the length of the atoms", dim, 2, limits::dim);
     if (model.interference.size() > 0 || model.interferer_dim != 0) {
@@ -63,6 +67,7 @@ sparse_model<T> sparse_model<T>::compressed(matrix_in<T> projection,
     sparse_model result{
         product(projection, dictionary), {}, interferer_dim, compressed_noise
     };
+    result.is_compressed = true;
     if (interferer_dim > 0)
         result.interference = product(projection, interference);
     if (compressed_noise.size() == 0) {

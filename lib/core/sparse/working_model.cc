@@ -69,7 +69,7 @@ working_model<T>::working_model(const sparse_model<T>& model,
 
     atom_lengths = atoms.colwise().norm();
     const Eigen::ArrayXd gains =
-        atom_lengths / model.dictionary.colwise().norm().array().transpose();
+        atom_lengths / model.dictionary.colwise().norm().array().transpose().max(1e-300);
     const Eigen::VectorXd scales =
         (gains > 1e-6 * gains.maxCoeff()).select(atom_lengths.inverse(), 0);
     atoms = atoms * scales.asDiagonal();

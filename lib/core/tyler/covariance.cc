@@ -152,10 +152,7 @@ fit_summary covariance_estimator<T>::estimate(matrix_in<T> snapshots,
     const fit_summary summary = work.options.estimator == estimator_kind::sample
                                     ? work.estimate_sample(snapshots, whole)
                                     : work.estimate_tyler(snapshots, whole);
-    if (smooths)
-        average_subarrays<T>(work.whole, covariance);
-    if (work.options.forward_backward)
-        average_with_reversal<T>(covariance);
+    apply_averages<T>(whole, work.options.forward_backward, covariance);
     return summary;
 }
 

@@ -200,9 +200,7 @@ fit_summary covariance_stream<Sample>::estimate(matrix_out<value> covariance)
         work.effective_share =
             work.worth.of(work.window, fit.snapshots, work.sum) / double(fit.snapshots);
     }
-    average_subarrays<value>(work.whole, covariance);
-    if (work.options.forward_backward)
-        average_with_reversal<value>(covariance);
+    apply_averages<value>(work.whole, work.options.forward_backward, covariance);
     return fit;
 }
 

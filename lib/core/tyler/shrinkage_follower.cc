@@ -9,7 +9,7 @@ namespace gr::clutter::core {
 namespace {
 
 constexpr int windows_between_searches = 256;
-//! In the logarithm of the ratio or of the shrinkage, as are the next two.
+//! Both are in the logarithm of the ratio or of the shrinkage.
 constexpr double jump = 1.2;
 constexpr double near_enough = 0.25;
 

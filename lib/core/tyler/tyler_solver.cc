@@ -2,6 +2,8 @@
 
 #include "core/tyler/tyler_solver.h"
 
+#include "core/planar_algebra.h"
+
 #include <cmath>
 #include <limits>
 
@@ -71,7 +73,7 @@ bool tyler_solver::begin(double shrinkage)
     if (d_data->is_undersampled())
         return evaluate();
     d_scatter.assign(d_data->gram());
-    for_each_line(d_scatter, [&](auto line, index) { line *= weight; });
+    all_values(d_scatter) *= weight;
     return factor_scatter();
 }
 
@@ -201,8 +203,7 @@ bool tyler_solver::newton_step()
     }
     if (!simd::cholesky(d_hessian))
         return fixed_point_step();
-    simd::solve_adjoint(d_hessian, d_step, d_step);
-    simd::solve(d_hessian, d_step, d_step);
+    solve_factored(d_hessian, d_step);
 
     const Eigen::Map<const Eigen::ArrayXd, 0, Eigen::InnerStride<>> step(
         d_step.re(), count, Eigen::InnerStride<>(d_step.stride()));

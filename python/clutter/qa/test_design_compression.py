@@ -95,6 +95,12 @@ def test_a_dead_channel_is_not_taken_for_a_quiet_one(rng):
     assert loss.max() < 3
 
 
+@pytest.mark.parametrize("prior", [None, np.ones(6), np.eye(6)[2]], ids=str)
+def test_an_atom_that_lies_on_a_dead_channel_alone(prior):
+    matrix = design_compression(np.eye(6), np.diag([1, 1, 0, 1, 1, 1.0]), 3, prior=prior)
+    assert np.allclose(matrix @ matrix.T, np.eye(3)) and not matrix[:, 2].any()
+
+
 @pytest.mark.parametrize(
     "keywords, words",
     [

@@ -208,3 +208,23 @@ def test_batches_equal_single_calls(rng):
 def test_bad_settings_are_named(keywords, words):
     with pytest.raises(ValueError, match=words):
         reconstruct(**{"snapshots": np.eye(4), "dictionary": np.eye(4), **keywords})
+
+
+@pytest.mark.parametrize("method", METHODS[:2])
+def test_many_equal_sources_in_real_samples_of_a_complex_type(rng, method):
+    dictionary = linalg.qr(gaussian(rng, (16, 16), True))[0]
+    x = 30 * gaussian(rng, (48, 14), True) @ dictionary[:14] + gaussian(
+        rng, (48, 16), True
+    )
+    for samples in (x, x + 0j):
+        found = reconstruct(samples, dictionary, method=method)
+        assert_array_equal(found.support, range(14))
+
+
+@pytest.mark.parametrize("scale", [1e-90, 1e90])
+def test_twin_channels_are_seen_at_any_scale(rng, scale):
+    x, dictionary, _ = scene(rng)
+    x[:, 5] = x[:, 2]
+    found = reconstruct(scale * x, dictionary)
+    assert found.status & Status.RANK_DEFICIENT
+    assert_array_equal(found.support, [7, 31])

@@ -3,11 +3,16 @@
 
 #include <gnuradio/clutter/core/types.h>
 
+#include <algorithm>
 #include <atomic>
 #include <future>
+#include <thread>
 #include <vector>
 
 namespace gr::clutter::core {
+
+//! The number of threads where none is given.
+inline index all_cores() { return std::max(1U, std::thread::hardware_concurrency()); }
 
 /*!
  * Solves problems 0 to count - 1 on up to `threads` threads, the caller's included.

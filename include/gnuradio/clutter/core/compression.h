@@ -20,7 +20,8 @@ struct compression_options {
 
 template <class T>
 struct compression {
-    //! dim_out x N. Its rows are orthonormal, or, after water-filling, zero where unused.
+    //! dim_out x N. Its rows are orthonormal, or zero where water-filling or
+    //! faulty channels leave them unused.
     matrix<T> projection;
     //! The covariance of the background behind the matrix, noise_after included.
     matrix<T> background;

@@ -77,4 +77,19 @@ CLUTTER_API std::vector<index> follow_sources(matrix_in<complex> steering,
                                               const std::vector<index>& ids,
                                               const std::vector<double>& azimuths);
 
+struct source_track {
+    std::vector<index> detections;
+    double azimuth_deg; //!< Their median, within a turn from `least_azimuth_deg` up.
+};
+
+/*!
+ * The sources that last or are strong.
+ * \param numbers What follow_sources() gave for detections in so many `windows`.
+ */
+CLUTTER_API std::vector<source_track> lasting_sources(const std::vector<index>& numbers,
+                                                      const std::vector<double>& azimuths,
+                                                      const std::vector<double>& snrs_db,
+                                                      index windows,
+                                                      double least_azimuth_deg);
+
 } // namespace gr::clutter::core

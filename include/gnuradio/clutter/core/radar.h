@@ -4,6 +4,7 @@
 #include <gnuradio/clutter/core/anmf.h>
 #include <gnuradio/clutter/core/geometry.h>
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <vector>
@@ -27,6 +28,8 @@ struct CLUTTER_API burst_shape {
     index channels = 1;
 
     index dim() const { return pulses * channels; }
+    //! The most pulses that the limits allow beside these cells and channels.
+    index pulse_limit() const;
     //! Throws std::invalid_argument for a size past the limits.
     void check() const;
 };
@@ -69,6 +72,18 @@ struct radar_target {
 
     double power_db() const { return 10 * std::log10(power); }
 };
+
+//! A statistic over its threshold, on the scale of t / (1 - t).
+inline double margin(double statistic, double threshold)
+{
+    // Without noise, clutter and its threshold are both 1 but for rounding.
+    constexpr double rounding = 1e-7;
+    return statistic * (1 - threshold) / (std::max(1 - statistic, rounding) * threshold);
+}
+
+//! Whether chance would hardly give such a target once in so many tests at this Pfa.
+CLUTTER_API bool
+is_clear_of_chance(double statistic, double threshold, double pfa, double tests);
 
 //! The maps are Doppler bins x cells. Row r is at (r - pulses / 2) / pulses cycles.
 struct radar_picture {

@@ -25,6 +25,8 @@ struct CLUTTER_API sparse_model {
     matrix<T> noise_shape;    //!< The covariance of e, up to a factor. Empty if white.
     //! How many snapshots noise_shape was estimated from; 0 if it is exact.
     double noise_snapshots = 0;
+    //! A compression may leave an atom zero, which is then never found.
+    bool is_compressed = false;
 
     //! The model of snapshots `projection` y, whose background is `compressed_noise`.
     sparse_model compressed(matrix_in<T> projection, matrix_in<T> compressed_noise) const;
