@@ -56,6 +56,7 @@ public:
     {
         const auto guard = this->lock();
         adopt(background);
+        d_waiting_background.resize(0, 0);
     }
 
     core::compression<wide> design() const override

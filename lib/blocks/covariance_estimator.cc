@@ -110,7 +110,9 @@ private:
         facts = with(facts, "rank", pmt::from_long(summary.rank));
         facts = with(facts, "shrinkage", pmt::from_double(summary.shrinkage));
         facts = with(facts, "status", pmt::from_long(summary.status));
-        return pmt::cons(facts, to_uniform_vector<Sample>(d_matrix));
+        return pmt::cons(
+            facts, to_uniform_vector<Sample>(
+                       narrowed<Sample>(d_matrix).template cast<core::wide<Sample>>()));
     }
 
     void write(gr_vector_void_star& outputs, index offset, index, index) override

@@ -9,7 +9,7 @@
 
 namespace gr::clutter {
 
-//! Why a source ended its stream early. Its own thread writes it, and any may read it.
+//! Why a block ended its stream early. Its own thread writes it, and any may read it.
 class last_error
 {
 public:

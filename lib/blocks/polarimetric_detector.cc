@@ -2,6 +2,7 @@
 
 #include <gnuradio/clutter/polarimetric_detector.h>
 
+#include "blocks/compression_tags.h"
 #include "blocks/snapshot_block.h"
 
 namespace gr::clutter {
@@ -54,14 +55,13 @@ private:
     void follow(const std::vector<gr::tag_t>& tags) override
     {
         snapshot_block::follow(tags);
-        for (const gr::tag_t& tag : tags) {
-            if (tag.key != keys().compression)
-                continue;
-            d_knows_its_input |= log_failure("a compression tag", [&] {
-                d_imager.set_projection(
-                    to_matrix<wide>(tag.value, d_input.channels, core::polarisations));
-            });
-        }
+        log_failure("a compression tag", [&] {
+            if (const auto found =
+                    read_compression<wide>(tags, d_input.channels, core::polarisations)) {
+                d_imager.set_projection(found->projection);
+                d_knows_its_input = true;
+            }
+        });
     }
 
     void restart(stream_break cause) override

@@ -49,6 +49,8 @@ void publishing_pace::wait_for(gr::basic_block& reader, const pmt::pmt_t& port)
 {
     const std::size_t limit = most_unread();
     reader_record& record = d_records[{ reader.unique_id(), port.get() }];
+    // GNU Radio offers no locked count, and its scheduler reads this one in the same way.
+    // A stale value costs a nap, or lets one more batch through.
     std::size_t unread = reader.nmsgs(port);
     if (unread < limit / 2)
         record.is_stalled = false;

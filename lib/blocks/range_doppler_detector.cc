@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
-#include <gnuradio/clutter/burst_framer.h>
 #include <gnuradio/clutter/range_doppler_detector.h>
 
 #include "blocks/snapshot_block.h"
@@ -76,13 +75,10 @@ private:
         return tag.key == keys().burst;
     }
 
-    void follow(const std::vector<gr::tag_t>& tags) override
+    void retuned() override
     {
-        snapshot_block::follow(tags);
-        for (const gr::tag_t& tag : tags) {
-            if (d_follows_rx_freq && tag.key == keys().rx_freq)
-                log_failure("an rx_freq tag", [&] { retune(to_number(tag.value)); });
-        }
+        if (d_follows_rx_freq)
+            log_failure("a retune", [&] { retune(frequency()); });
     }
 
     void retune(std::optional<double> frequency)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "blocks/last_error.h"
 #include "blocks/publishing.h"
 #include "blocks/snapshot_history.h"
 #include "blocks/snapshot_ports.h"
@@ -28,11 +29,7 @@ class snapshot_block : public Interface
 public:
     core::status_flags status() const final { return d_all_flags; }
     std::uint64_t bad_snapshots() const final { return d_bad_snapshots; }
-    std::string error() const final
-    {
-        const auto guard = lock();
-        return d_error;
-    }
+    std::string error() const final { return d_error.text(); }
 
     bool start() final
     {
@@ -66,8 +63,7 @@ public:
                                                    : int(now.produced);
         } catch (const std::exception& failure) {
             // An exception would kill this thread and leave the flowgraph hanging.
-            d_error = failure.what();
-            this->d_logger->error("{}", d_error);
+            d_error.record(failure, *this->d_logger);
             return gr::block::WORK_DONE;
         }
     }
@@ -174,6 +170,18 @@ protected:
         }
     }
 
+    //! Asks for output buffers of `most_items`, halved until they fit in `most_bytes`.
+    void ask_for_roomy_outputs(long most_items, long most_bytes)
+    {
+        const auto outputs = this->output_signature();
+        for (int port = 0; port < outputs->max_streams(); ++port) {
+            long count = most_items;
+            while (count > 4 && count * outputs->sizeof_stream_item(port) > most_bytes)
+                count /= 2;
+            this->set_min_output_buffer(port, count);
+        }
+    }
+
     bool has_listener(const pmt::pmt_t& port)
     {
         return !pmt::is_null(this->message_subscribers(port));
@@ -244,11 +252,7 @@ private:
             return;
         // GNU Radio sizes the buffers upstream by this rate, and has no other use for it.
         this->set_relative_rate(1, roomy_items / 2);
-        const auto outputs = this->output_signature();
-        for (int port = 0; port < outputs->max_streams(); ++port)
-            this->set_min_output_buffer(
-                port,
-                std::min(roomy_items, most_bytes / outputs->sizeof_stream_item(port)));
+        ask_for_roomy_outputs(roomy_items, most_bytes);
     }
 
     void interrupt(stream_break cause)
@@ -420,7 +424,7 @@ private:
     core::status_flags d_flags = core::status::ok;
     std::atomic<core::status_flags> d_all_flags{ core::status::ok };
     std::atomic<std::uint64_t> d_bad_snapshots{ 0 };
-    std::string d_error;
+    last_error d_error;
 };
 
 } // namespace gr::clutter

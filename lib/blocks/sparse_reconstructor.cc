@@ -2,22 +2,13 @@
 
 #include <gnuradio/clutter/sparse_reconstructor.h>
 
+#include "blocks/compression_tags.h"
 #include "blocks/snapshot_block.h"
 #include "blocks/tuned_steering.h"
 
 namespace gr::clutter {
 
 namespace {
-
-//! A default buffer holds so few wide items that thread switches outweigh the work.
-long buffer_items(std::size_t item_size)
-{
-    constexpr std::size_t most_bytes = 8 << 20;
-    long count = 4096;
-    while (count > 4 && count * item_size > most_bytes)
-        count /= 2;
-    return count;
-}
 
 template <class Sample>
 class reconstructor_block final
@@ -29,10 +20,7 @@ class reconstructor_block final
     struct settings {
         core::sparse_model<wide> model;
         core::sparse_options options;
-        //! Both are empty until a tag brings them, and the second may stay so.
-        core::matrix<wide> projection;
-        core::matrix<wide> compressed_background;
-        double background_snapshots = 0;
+        compression_tags<wide> compression;
     };
 
 public:
@@ -55,9 +43,10 @@ public:
           d_dictionary({ model.dictionary, array }),
           d_frame(d_dim_in, length)
     {
-        apply({ model, options, {}, {} });
-        for (const int port : { 0, 1 })
-            this->set_min_output_buffer(port, buffer_items(atoms() * sizeof(Sample)));
+        apply({ model, options, {} });
+        // A default buffer holds so few wide items that thread switches outweigh the
+        // work.
+        this->ask_for_roomy_outputs(4096, 8 << 20);
         this->message_port_register_out(keys().detections);
     }
 
@@ -97,16 +86,17 @@ private:
     index atoms() const { return d_settings.model.dictionary.cols(); }
     bool knows_its_input() const
     {
-        return d_settings.projection.size() > 0 || d_dim_in == dim();
+        return d_settings.compression.projection.size() > 0 || d_dim_in == dim();
     }
 
     //! Changes nothing if the settings are refused.
     void apply(settings changed)
     {
         core::sparse_model<wide> model = changed.model;
-        if (changed.projection.size() > 0) {
-            model = model.compressed(changed.projection, changed.compressed_background);
-            model.noise_snapshots = changed.background_snapshots;
+        if (const auto& [projection, background, snapshots] = changed.compression;
+            projection.size() > 0) {
+            model = model.compressed(projection, background);
+            model.noise_snapshots = snapshots;
         }
         d_reconstructor = core::reconstructor<wide>(model, d_length, changed.options);
         d_settings = std::move(changed);
@@ -120,26 +110,9 @@ private:
     void follow(const std::vector<gr::tag_t>& tags) override
     {
         base::follow(tags);
-        const auto find = [&](const pmt::pmt_t& key) {
-            return std::find_if(tags.rbegin(), tags.rend(),
-                                [&](const gr::tag_t& tag) { return tag.key == key; });
-        };
-        const auto projection = find(keys().compression);
-        const auto background = find(keys().compression_background);
-        if (projection == tags.rend())
-            return;
         this->log_failure("a compression tag", [&] {
-            settings changed{ d_settings.model,
-                              d_settings.options,
-                              to_matrix<wide>(projection->value, d_dim_in, dim()),
-                              {} };
-            if (background != tags.rend())
-                changed.compressed_background =
-                    to_matrix<wide>(background->value, d_dim_in, d_dim_in);
-            if (const auto count = find(keys().compression_snapshots);
-                count != tags.rend())
-                changed.background_snapshots = to_number(count->value).value_or(0);
-            apply(std::move(changed));
+            if (auto found = read_compression<wide>(tags, d_dim_in, dim()))
+                apply({ d_settings.model, d_settings.options, std::move(*found) });
         });
     }
 

@@ -58,6 +58,8 @@ stream_break stream_clock::judge(const std::vector<gr::tag_t>& tags,
 void stream_clock::follow(const std::vector<gr::tag_t>& tags, std::int64_t position)
 {
     const radio_tags seen(tags);
+    if (!seen.time && judge(tags, position) == stream_break::gap)
+        lose_time();
     if (seen.time && d_time && *seen.time - *d_time > 0)
         d_observed_rate = double(position - d_time_position) / (*seen.time - *d_time);
     if (seen.time || (seen.rate && seen.rate != d_rate)) {

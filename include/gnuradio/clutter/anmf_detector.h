@@ -22,7 +22,8 @@ struct training_options {
     //! Snapshots that are left out next to the cell, on each side. Cells that are
     //! integrated together never train each other, whatever this is.
     core::index guard = 0;
-    //! Cells that share one fit. 0 means 1, or an eighth of a window of over 64.
+    //! Cells that share one fit. 0 means 1, or an eighth of a window of over 64 that
+    //! is not on both sides.
     core::index refit_interval = 0;
     //! How many snapshots the training stream is read ahead of the cells.
     core::index lead = 0;

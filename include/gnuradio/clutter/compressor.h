@@ -13,7 +13,8 @@ namespace gr::clutter {
  * The background is white unless it is given, is trained, or arrives as a PDU on the
  * message port `covariance`. From the first sample that a matrix applies to, the tag
  * `compression` carries it, `compression_background` the covariance of the compressed
- * background, and `compression_loss_db` the worst atom's loss of SINR.
+ * background, `compression_snapshots` what that was estimated from, and
+ * `compression_loss_db` the worst atom's loss of SINR.
  */
 template <class Sample>
 class CLUTTER_API compressor : public snapshot_processor

@@ -12,7 +12,8 @@ namespace gr::clutter {
  * A burst ends after `shape.cells` cells, or early at the tag `burst` or at a break, and
  * trains no other. For each cell, output 0 is a float statistic for each Doppler bin,
  * from the most negative up. The optional outputs 1 and 2 are the thresholds, and a plain
- * spectrum in dB. Each target is a message on the port `detections`.
+ * spectrum in dB. Each target is a message on the port `detections`. A `reset` starts
+ * the thresholds' calibration again, but does not end the burst.
  */
 class CLUTTER_API range_doppler_detector : public snapshot_processor
 {
