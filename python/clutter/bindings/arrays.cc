@@ -46,19 +46,6 @@ py::dict from_calibration(const core::channel_calibration& channels)
                     "frequency"_a = channels.frequency);
 }
 
-//! A getter that lets other Python threads run as it waits.
-template <class Block, class Value, class Convert>
-auto getter(Value (Block::*get)() const, Convert convert)
-{
-    return [=](const Block& block) {
-        const auto value = [&] {
-            const py::gil_scoped_release release;
-            return (block.*get)();
-        };
-        return convert(value());
-    };
-}
-
 void bind_direction_spectrum(py::module_& module)
 {
     using block = direction_spectrum_c;
@@ -86,12 +73,19 @@ is what a covariance is worth if it does not come from covariance_estimator.)")
         .def("set_steering", setter(&block::set_steering, to_steering), "steering"_a)
         .def("set_method", setter(&block::set_method, to_method), "method"_a);
 
-    module.def("follow_sources",
-               [](handle steering, const std::vector<index>& windows,
-                  const std::vector<index>& ids, const std::vector<double>& azimuths) {
-                   return core::follow_sources(to_vectors<complex>("steering", steering),
-                                               windows, ids, azimuths);
-               });
+    module.def("lasting_sources", [](handle steering, const std::vector<index>& starts,
+                                     const std::vector<index>& ids,
+                                     const std::vector<double>& azimuths,
+                                     const std::vector<double>& snrs_db, index windows,
+                                     double least_azimuth) {
+        const std::vector<index> numbers = core::follow_sources(
+            to_vectors<complex>("steering", steering), starts, ids, azimuths);
+        py::list tracks;
+        for (const core::source_track& track :
+             core::lasting_sources(numbers, azimuths, snrs_db, windows, least_azimuth))
+            tracks.append(py::make_tuple(track.detections, track.azimuth_deg));
+        return tracks;
+    });
 }
 
 void bind_beamformer(py::module_& module)
@@ -165,6 +159,7 @@ after each measurement.)")
         .def("calibration", getter(&block::calibration, from_calibration),
              "The channels' complex gains, their delays, and the frequency if it is "
              "known.");
+    module.def("least_calibration_snapshots", core::channel_calibration::least_snapshots);
     module.def("read_calibration", [](handle path) {
         return from_calibration(io::read_calibration(to_path(path)));
     });

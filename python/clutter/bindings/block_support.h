@@ -34,4 +34,17 @@ auto setter(void (Block::*set)(Value), Convert convert)
     };
 }
 
+//! A getter that lets other Python threads run as it waits.
+template <class Block, class Value, class Convert>
+auto getter(Value (Block::*get)() const, Convert convert)
+{
+    return [=](const Block& block) {
+        const auto value = [&] {
+            const py::gil_scoped_release release;
+            return (block.*get)();
+        };
+        return convert(value());
+    };
+}
+
 } // namespace gr::clutter::python

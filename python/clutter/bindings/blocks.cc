@@ -96,10 +96,7 @@ void bind_compressor(py::module_& module, const char* name)
     const auto to_background = [](handle value) {
         return to_matrix<T>("background", value);
     };
-    const auto design_of = [](const block& compressor) {
-        const py::gil_scoped_release release;
-        return compressor.design();
-    };
+    const auto from_design = [](auto part) { return getter(&block::design, part); };
     block_class<block>(
         module, name,
         R"(Shortens each snapshot to dim_out values that keep the dictionary's atoms.
@@ -122,20 +119,18 @@ matrix from the first sample that it applies to. Other keywords are design_compr
              "energy"_a = py::none(), "streams"_a = false, "snapshot_rate"_a = 0)
         .def("set_background", setter(&block::set_background, to_background),
              "background"_a)
-        .def(
-            "matrix",
-            [=](const block& compressor) {
-                return from_matrix(design_of(compressor).projection);
-            },
-            "The matrix in force, (dim_out, N).")
-        .def(
-            "worst_loss_db",
-            [=](const block& compressor) { return design_of(compressor).worst_loss_db; },
-            "The largest loss of SINR over the atoms.")
-        .def(
-            "worst_atom",
-            [=](const block& compressor) { return design_of(compressor).worst_atom; },
-            "The atom that loses most.");
+        .def("matrix", from_design([](const core::compression<T>& design) {
+                 return from_matrix(design.projection);
+             }),
+             "The matrix in force, (dim_out, N).")
+        .def("worst_loss_db", from_design([](const core::compression<T>& design) {
+                 return design.worst_loss_db;
+             }),
+             "The largest loss of SINR over the atoms.")
+        .def("worst_atom", from_design([](const core::compression<T>& design) {
+                 return design.worst_atom;
+             }),
+             "The atom that loses most.");
 }
 
 template <class Sample>

@@ -109,12 +109,4 @@ core::sparse_options to_sparse_options(py::handle pfa, const std::string& method
 core::compression_options
 to_compression_options(py::handle prior, py::handle noise_after, py::handle energy);
 
-void bind_functions(py::module_& module);
-void bind_blocks(py::module_& module);
-void bind_sources_and_sinks(py::module_& module);
-void bind_surveys(py::module_& module);
-void bind_arrays(py::module_& module);
-void bind_radar(py::module_& module);
-void bind_polarimetric(py::module_& module);
-
 } // namespace gr::clutter::python

@@ -7,8 +7,6 @@
 #include <gnuradio/clutter/core/batch.h>
 #include <gnuradio/clutter/core/scene.h>
 
-#include <thread>
-
 // These return tuples; functions.py documents them and names the fields.
 namespace gr::clutter::python {
 
@@ -35,11 +33,8 @@ struct problems {
         // Starting a thread costs about as much as a fit to this many values.
         constexpr index values_per_thread = 4096;
         const index most = array.size() / values_per_thread;
-        threads =
-            to_optional_count("threads", thread_count)
-                .value_or(most < 2 ? 1
-                                   : std::clamp<index>(
-                                         std::thread::hardware_concurrency(), 1, most));
+        threads = to_optional_count("threads", thread_count)
+                      .value_or(most < 2 ? 1 : std::min(core::all_cores(), most));
         core::require_between("threads", threads, 1, 1024);
     }
 

@@ -9,8 +9,6 @@
 // arrays.py documents these.
 namespace gr::clutter::python {
 
-namespace {
-
 using py::handle;
 
 core::element_positions to_positions(handle value)
@@ -27,6 +25,8 @@ core::element_positions to_positions(handle value)
         Eigen::Map<const Eigen::MatrixXd>(array.data(), axes, array.shape(0));
     return positions;
 }
+
+namespace {
 
 core::array_view make_view(handle array,
                            handle azimuth_deg,
@@ -53,6 +53,7 @@ core::array_view make_view(handle array,
 
 void bind_geometry(py::module_& module)
 {
+    module.attr("speed_of_light") = core::speed_of_light;
     module.def("array_positions", [](handle array) {
         return from_matrix<double>(to_positions(array).transpose());
     });

@@ -7,6 +7,9 @@
 
 namespace gr::clutter::python {
 
+//! From a description, a file or an array of numbers.
+core::element_positions to_positions(py::handle value);
+
 //! As to_vectors(), with the geometry that array_steering() has attached.
 template <class T>
 core::steering_bank<T> to_steering_bank(const char* name, py::handle value)

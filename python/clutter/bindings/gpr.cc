@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
-#include "gpr.h"
-
-#include "conversions.h"
+#include "block_support.h"
 
 #include <gnuradio/clutter/gpr_detector.h>
 #include <gnuradio/clutter/gpr_scene_source.h>
@@ -11,21 +9,14 @@ namespace gr::clutter::python {
 
 namespace {
 
-using py::handle;
-using without_gil = py::call_guard<py::gil_scoped_release>;
-
 core::gpr_sampling to_sampling(handle samples, handle dt_ns, handle dx_m)
 {
     return { to_count("samples", samples), to_number("dt_ns", dt_ns),
              to_number("dx_m", dx_m) };
 }
 
-py::object calibration_of(const gpr_detector& detector)
+py::object from_calibration(const std::optional<core::gpr_calibration>& found)
 {
-    const auto found = [&] {
-        const py::gil_scoped_release release;
-        return detector.calibration();
-    }();
     if (!found)
         return py::none();
     return py::dict("frequency_mhz"_a = found->frequency_mhz,
@@ -36,7 +27,7 @@ py::object calibration_of(const gpr_detector& detector)
 
 void bind_detector(py::module_& module)
 {
-    py::class_<gpr_detector, snapshot_processor, gpr_detector::sptr>(
+    block_class<gpr_detector>(
         module, "gpr_detector",
         R"(Finds pipes and bars in the float traces of a ground-penetrating radar.
 
@@ -73,7 +64,7 @@ is found from the first traces, or suits the method. threads=0 uses every core.)
              "snapshot_rate"_a = 0)
         .def("threshold", &gpr_detector::threshold, without_gil())
         .def("set_threshold", &gpr_detector::set_threshold, "threshold"_a, without_gil())
-        .def("calibration", calibration_of,
+        .def("calibration", getter(&gpr_detector::calibration, from_calibration),
              "frequency_mhz, time_zero_ns, dewow_mhz and traces_per_column, or None so "
              "far.")
         .def("obstacle", &gpr_detector::obstacle, without_gil(),
@@ -99,8 +90,7 @@ py::array traces_of(const gpr_scene_source& source)
 void bind_scene_source(py::module_& module)
 {
     const core::gpr_scene_options usual;
-    py::class_<gpr_scene_source, gr::sync_block, gr::block, gr::basic_block,
-               gpr_scene_source::sptr>(
+    source_class<gpr_scene_source>(
         module, "gpr_scene_source",
         R"(Plays a simulated ground-penetrating radar line over layered, cluttered ground.
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
+#include "module.h"
+
 #include "conversions.h"
-#include "gpr.h"
 
 PYBIND11_MODULE(_native, module)
 {

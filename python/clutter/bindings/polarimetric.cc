@@ -68,7 +68,7 @@ void bind_scene(py::module_& module)
 {
     using block = polarimetric_scene_source_c;
     const core::polarimetric_scene_options usual;
-    py::class_<block, gr::sync_block, gr::block, gr::basic_block, block::sptr>(
+    source_class<block>(
         module, "polarimetric_scene_source_c",
         R"(An endless, seeded stream of a polarimetric radar's pulses: scatterers in sea clutter.
 

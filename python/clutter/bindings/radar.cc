@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
 #include "block_support.h"
+#include "geometry.h"
 
 #include <gnuradio/clutter/burst_framer.h>
 #include <gnuradio/clutter/radar_scene_source.h>
@@ -31,9 +32,7 @@ core::radar_array to_radar_array(handle array, handle sector)
 {
     core::radar_array result;
     if (!array.is_none())
-        result.positions = to_vectors<double>(
-            "array",
-            py::module_::import("gnuradio.clutter").attr("array_positions")(array));
+        result.positions = to_positions(array);
     if (!sector.is_none()) {
         const std::vector<double> ends = to_numbers("sector", sector);
         core::require(ends.size() == 2, "the length of sector", ends.size(), 2);
@@ -75,12 +74,8 @@ rx_time tells where the next pulse starts.)")
              "How many gaps had an unknown length, so that ranges may be off since.");
 }
 
-py::dict plan_of(const range_doppler_detector& detector)
+py::dict from_plan(const core::radar_plan& plan)
 {
-    const core::radar_plan plan = [&] {
-        const py::gil_scoped_release release;
-        return detector.plan();
-    }();
     return py::dict("num_training"_a = plan.num_training, "guard"_a = plan.guard,
                     "refit_interval"_a = plan.refit_interval, "band"_a = plan.band);
 }
@@ -137,15 +132,14 @@ share it, and it spans band Doppler bins. None chooses these from the burst.)")
         .def("set_pfa", setter(&block::set_pfa, to_pfa), "pfa"_a)
         .def("tests", &block::tests, without_gil(),
              "The tests so far. Chance alone gives pfa times as many targets.")
-        .def("plan", plan_of,
+        .def("plan", getter(&block::plan, from_plan),
              "The num_training, guard, refit_interval and band of the latest burst.");
 }
 
 void bind_radar_scene_source(py::module_& module)
 {
     const core::radar_scene_options usual;
-    py::class_<radar_scene_source, gr::sync_block, gr::block, gr::basic_block,
-               radar_scene_source::sptr>(
+    source_class<radar_scene_source>(
         module, "radar_scene_source",
         R"(An endless, seeded stream of a pulsed radar's samples, for a burst_framer.
 
@@ -183,6 +177,11 @@ void bind_radar(py::module_& module)
     bind_burst_framer(module);
     bind_range_doppler_detector(module);
     bind_radar_scene_source(module);
+    module.def("radar_margin", py::vectorize(core::margin));
+    module.def("is_clear_of_chance", py::vectorize(core::is_clear_of_chance));
+    module.def("radar_pulse_limit", [](core::index cells, core::index channels) {
+        return core::burst_shape{ 1, cells, channels }.pulse_limit();
+    });
 }
 
 } // namespace gr::clutter::python

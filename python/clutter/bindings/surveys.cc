@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
-#include "conversions.h"
+#include "block_support.h"
 
 #include <gnuradio/clutter/io/survey.h>
 #include <gnuradio/clutter/survey_source.h>
@@ -8,8 +8,6 @@
 namespace gr::clutter::python {
 
 namespace {
-
-using py::handle;
 
 py::dict describe_survey(handle path, handle channel)
 {
@@ -25,8 +23,7 @@ py::dict describe_survey(handle path, handle channel)
 
 void bind_surveys(py::module_& module)
 {
-    py::class_<survey_source, gr::sync_block, gr::block, gr::basic_block,
-               survey_source::sptr>(
+    source_class<survey_source>(
         module, "survey_source",
         R"(Plays one channel of a ground-penetrating radar survey, a vector of floats per trace.
 

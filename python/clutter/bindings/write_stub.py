@@ -18,7 +18,7 @@ HEADER = """# Written by the build, from the bindings.
 import collections.abc
 import os
 import typing
-from typing import Any, Callable, Optional, Union, overload
+from typing import Any, Callable, Optional, Union
 
 import numpy
 import numpy.typing
@@ -92,17 +92,12 @@ def signature(owner: str, line: str) -> str:
     (function,) = ast.parse(f"def {line}: ...").body
     assert isinstance(function, ast.FunctionDef) and function.returns
     given = function.args
+    assert not (given.vararg or given.kwonlyargs or given.kwarg), f"not supported: {line}"
     required = [None] * (len(given.args) - len(given.defaults))
     parts = [
         parameter(owner, argument, default)
         for argument, default in zip(given.args, [*required, *given.defaults])
     ]
-    if given.vararg or given.kwonlyargs:
-        parts.append("*args: Any" if given.vararg else "*")
-    for argument, default in zip(given.kwonlyargs, given.kw_defaults):
-        parts.append(parameter(owner, argument, default))
-    if given.kwarg:
-        parts.append("**keywords: Any")
     result = spelled(ast.unparse(function.returns))
     return f"def {function.name}({', '.join(parts)}) -> {result}:"
 
@@ -113,13 +108,9 @@ def body(docstring: str) -> str:
 
 
 def function_lines(owner: str, function: Any) -> Iterator[str]:
-    overloads = re.split(rf"(?m)^\d+\. (?={function.__name__}\()", function.__doc__)
-    for text in overloads[1:] or overloads:
-        line, _, docstring = text.partition("\n")
-        if len(overloads) > 1:
-            yield "@overload"
-        yield signature(owner, line)
-        yield body(docstring)
+    line, _, docstring = function.__doc__.partition("\n")
+    yield signature(owner, line)
+    yield body(docstring)
 
 
 def class_lines(name: str, bound: type) -> Iterator[str]:
@@ -135,8 +126,6 @@ def class_lines(name: str, bound: type) -> Iterator[str]:
         if isinstance(member, property):
             kind = str(member.fget.__doc__).partition("\n")[0].rpartition("-> ")[2]
             lines = [f"{key}: {spelled(kind) or 'Any'}"]
-        elif isinstance(member, staticmethod):
-            lines = ["@staticmethod", *function_lines(name, member.__func__)]
         elif hasattr(member, "__func__") and not key.startswith("_pybind11"):
             lines = list(function_lines(name, member.__func__))
         yield from (textwrap.indent(line, "    ") for line in lines)

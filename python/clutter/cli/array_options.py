@@ -33,6 +33,16 @@ def add_array(parser: argparse.ArgumentParser, required: bool) -> None:
     )
 
 
+def add_sector(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--sector",
+        type=float,
+        nargs=2,
+        metavar=("MIN", "MAX"),
+        help=f"the azimuths to search (default: {default})",
+    )
+
+
 def positions_for(settings: argparse.Namespace, path: Path, channels: int) -> Array:
     """The positions that --array gives for a recording of so many channels."""
     positions = array_positions(settings.array)

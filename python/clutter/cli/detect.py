@@ -11,7 +11,7 @@ from ..results import Array
 from . import array_options, options, outputs, pictures
 from .flowgraph import Flowgraph, PeakSink, Table, check_samples
 from .pictures import Scale
-from .recordings import Recording, load_vectors, open_antennas
+from .recordings import Recording, any_complex, identity_of, load_vectors, open_antennas
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -98,7 +98,7 @@ def training_plan(
     usual = max(32, 2 * cells.dim)
     plan: dict[str, Any] = {}
     if other:
-        if other.path.resolve().with_suffix("") == cells.path.resolve().with_suffix(""):
+        if identity_of(other.path) == identity_of(cells.path):
             raise ValueError(
                 "--train-on names FILE itself, but a cell must not train its own test"
             )
@@ -130,9 +130,7 @@ def run(settings: argparse.Namespace) -> None:
         if settings.pulses
         else load_vectors(settings.steering, cells.dim)
     )
-    is_complex = (
-        np.iscomplexobj(steering) or cells.is_complex or bool(other and other.is_complex)
-    )
+    is_complex = any_complex(steering, cells, other)
     plan = training_plan(settings, cells, other)
     detector = (anmf_detector_c if is_complex else anmf_detector_f)(
         steering,

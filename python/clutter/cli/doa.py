@@ -16,14 +16,13 @@ from . import array_options, many_files, options, outputs, pictures
 from .flowgraph import Flowgraph, PeakSink, Table, check_samples
 from .pictures import Scale
 from .recordings import Recording, describe, open_antennas
+from .text import path_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLUMNS = ["index", "id", "statistic", "azimuth_deg", "power_db", "snr_db"]
 SHOWN_DB = 30
-#: A source seen in fewer of the windows must be this strong, in dB over the noise.
-LEAST_SHARE, BRIEF_SNR_DB = 0.1, 3
 
 
 @dataclass(frozen=True)
@@ -40,13 +39,7 @@ class Result:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     array_options.add_antenna_files(parser)
     array_options.add_array(parser, required=True)
-    parser.add_argument(
-        "--sector",
-        type=float,
-        nargs=2,
-        metavar=("MIN", "MAX"),
-        help="the azimuths to search (default: all, or those in front of a line)",
-    )
+    array_options.add_sector(parser, "all, or those in front of a line")
     parser.add_argument(
         "--elevation",
         type=float,
@@ -89,7 +82,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="part echoes on a uniform line, by smoothing over runs of L elements",
     )
     parser.add_argument(
-        "--calibration", type=Path, metavar="FILE", help="a calibrator's file to apply"
+        "--calibration",
+        type=many_files.path_for_workers,
+        metavar="FILE",
+        help="a calibrator's file to apply",
     )
     many_files.add_scheduler(parser)
     options.add_out(parser)
@@ -97,6 +93,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(settings: argparse.Namespace) -> None:
     paths = settings.files
+    # Workers then need no table of positions.
+    settings.array = arrays.array_positions(settings.array)
     outputs.prepare_folder(settings.out)
     if len(paths) == 1 or are_antennas(paths):
         results = [(paths[0], search(open_antennas(paths), settings))]
@@ -150,7 +148,9 @@ def steering_for(
         usual = (
             (0, 360) if usual == (-180, 180) else (heading - usual[1], heading - usual[0])
         )
-    wavelengths = np.linalg.norm(np.ptp(positions, axis=0)) * frequency / 3e8
+    wavelengths = (
+        np.linalg.norm(np.ptp(positions, axis=0)) * frequency / _native.speed_of_light
+    )
     step = np.clip(3 / max(wavelengths, 1), 0.02, 0.5)
 
     def steer(sector: Any, elevations: Array, step: float) -> Any:
@@ -253,7 +253,9 @@ def calibrators(path: Path | None, channels: int) -> list[Any]:
         return []
     reach = int(np.abs(_native.read_calibration(path)["delays"]).max())
     calibrator = calibrator_c(
-        channels, num_snapshots=max(256, 16 * channels, 4 * reach), max_delay=reach
+        channels,
+        num_snapshots=_native.least_calibration_snapshots(channels, reach),
+        max_delay=reach,
     )
     calibrator.load(path)
     return [calibrator]
@@ -261,30 +263,19 @@ def calibrators(path: Path | None, channels: int) -> list[Any]:
 
 def sources_in(found: Table, steering: arrays.Steering, windows: int) -> Table:
     """One row for each source that lasts or is strong, from its windows' medians."""
-    places = (found[name].tolist() for name in ("index", "id", "azimuth_deg"))
-    numbers = np.array(_native.follow_sources(steering, *places), np.int64)
-    order = np.argsort(numbers, kind="stable")
-    tracks = [
-        track
-        for track in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
-        if len(track) >= min(max(3, LEAST_SHARE * windows), (windows + 1) // 2)
-        or np.any(found["snr_db"][track] > BRIEF_SNR_DB)
-    ]
+    columns = (found[name].tolist() for name in ("index", "id", "azimuth_deg", "snr_db"))
+    least_azimuth = np.asarray(steering.angles)[:, 0].min()
+    sources = _native.lasting_sources(steering, *columns, windows, least_azimuth)
 
     def each(value: Any, kind: type = float) -> Array:
-        return np.array([value(track) for track in tracks], kind)
-
-    def azimuth(track: Array) -> float:
-        turns = np.unwrap(found["azimuth_deg"][track], period=360)
-        least = np.asarray(steering.angles)[:, 0].min()
-        return float((np.sort(turns)[len(turns) // 2] - least) % 360 + least)
+        return np.array([value(track) for track, _ in sources], kind)
 
     def median(name: str) -> Array:
         return each(lambda track: np.median(found[name][track]))
 
     medians = [name for name in ("elevation_deg", "power_db", "snr_db") if name in found]
     return {
-        "azimuth_deg": each(azimuth),
+        "azimuth_deg": np.array([azimuth for _, azimuth in sources], float),
         **{name: median(name) for name in medians},
         "statistic": median("statistic"),
         "share_of_windows": each(len) / windows,
@@ -298,7 +289,7 @@ def write(results: list[tuple[Path, Result]], folder: Path, named: int) -> None:
     for path, result in results:
         rows = outputs.strongest_first(result.sources, "power_db")
         count = len(rows["power_db"])
-        summary.append(f"{path}: {count} source{'s' * (count != 1)}.")
+        summary.append(f"{path_text(path)}: {count} source{'s' * (count != 1)}.")
         summary += [
             f"  {azimuth:7.1f} degrees, {snr:5.1f} dB over the noise,"
             f" in {share:.0%} of the windows"
@@ -307,22 +298,19 @@ def write(results: list[tuple[Path, Result]], folder: Path, named: int) -> None:
             )
         ]
         summary += result.notes
-    table = {
-        name: np.concatenate([result.sources[name] for _, result in results])
-        for name in results[0][1].sources
-    }
-    if named > 1:
-        table["file"] = np.array(
-            [str(path) for path, result in results for _ in result.sources["index"]], str
-        )
-    figures = (draw(path.name, result) for path, result in results)
+    table = many_files.joined([(path, each.sources) for path, each in results], named)
+    aside, notes = many_files.failures(len(results), named)
+    figures = (
+        draw(f"{path.name}: bearing against time{aside}", result)
+        for path, result in results
+    )
     outputs.write_results(
-        folder, outputs.strongest_first(table, "power_db"), figures, summary
+        folder, outputs.strongest_first(table, "power_db"), figures, summary + notes
     )
 
 
 def draw(title: str, result: Result) -> "Figure":
-    figure = pictures.new_figure(f"{title}: bearing against time")
+    figure = pictures.new_figure(title)
     axes, side = figure.subplots(1, 2, sharey=True, width_ratios=(5, 1))
     least = max(-SHOWN_DB, min(result.spectra.min(), -3))
     pictures.draw_map(

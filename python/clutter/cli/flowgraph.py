@@ -47,6 +47,8 @@ class PeakSink(gr.sync_block):
         items = inputs[0].reshape(len(inputs[0]), -1)
         self.live += np.count_nonzero(items.any(axis=1))
         rows = (self.nitems_read(0) + np.arange(len(items))) // self.step
+        # Gaps in a recording cut windows short, and so can make more than were expected.
+        rows = np.minimum(rows, len(self.peaks) - 1)
         starts = np.flatnonzero(np.diff(rows, prepend=-1))
         seen = self.peaks[rows[0] : rows[-1] + 1]
         np.maximum(seen, np.maximum.reduceat(items, starts), out=seen)

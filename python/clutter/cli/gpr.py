@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from gnuradio import blocks, gr
 
 from .. import gpr_detector
@@ -140,23 +139,17 @@ def search(path: Path, settings: argparse.Namespace) -> Result:
 
 def write(results: list[tuple[Path, Result]], folder: Path, files: int) -> None:
     lines = [result.radargram for _, result in results]
-    table = {
-        name: np.concatenate([line.objects[name] for line in lines]) for name in COLUMNS
-    }
-    if files > 1:
-        names = [path_text(path) for path, _ in results]
-        counts = [len(line.objects["score"]) for line in lines]
-        table = {"file": np.repeat(names, counts), **table}
+    tables = [
+        (path, {name: each.radargram.objects[name] for name in COLUMNS})
+        for path, each in results
+    ]
+    table = many_files.joined(tables, files, file_first=True)
     summary = []
     for path, result in results:
         summary += [f"{path_text(path)}: {result.findings}", *result.notes]
-    title = "Buried objects, with their depths"
-    if len(results) < files:
-        left_out = f"{files - len(results)} of {files} files failed"
-        title += f" ({left_out})"
-        summary.append(f"Note: {left_out}, and the results leave them out.")
-
+    aside, notes = many_files.failures(len(results), files)
+    title = f"Buried objects, with their depths{aside}"
     pictures = (radargrams.draw(title, page) for page in radargrams.pages(lines))
     outputs.write_results(
-        folder, outputs.strongest_first(table, "score"), pictures, summary
+        folder, outputs.strongest_first(table, "score"), pictures, summary + notes
     )

@@ -9,10 +9,13 @@ from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any, Callable, Iterator, TypeVar
 
+import numpy as np
 from tqdm import tqdm
 
 from .. import __version__
 from . import errors
+from .flowgraph import Table
+from .text import path_text
 
 Result = TypeVar("Result")
 #: A module's function, whose result can be pickled.
@@ -28,6 +31,11 @@ def add_scheduler(parser: argparse.ArgumentParser) -> None:
         help="share the files among the workers of this Dask scheduler,"
         " which must see them under the same paths",
     )
+
+
+def path_for_workers(text: str) -> Path:
+    """An option's file. A worker does not run in the command's folder."""
+    return Path(text).absolute()
 
 
 def work_on_each(
@@ -46,6 +54,27 @@ def work_on_each(
         else:
             results.append((path, outcome))
     return results
+
+
+def joined(
+    tables: list[tuple[Path, Table]], named: int, file_first: bool = False
+) -> Table:
+    """One table of all the files' rows, with a column `file` if several were named."""
+    names = list(tables[0][1])
+    rows = {name: np.concatenate([table[name] for _, table in tables]) for name in names}
+    if named == 1:
+        return rows
+    counts = [len(table[names[0]]) for _, table in tables]
+    files = {"file": np.repeat([path_text(path) for path, _ in tables], counts)}
+    return files | rows if file_first else rows | files
+
+
+def failures(done: int, named: int) -> tuple[str, list[str]]:
+    """What a picture's title and the summary add when some files have failed."""
+    if done == named:
+        return "", []
+    count = f"{named - done} of {named} files failed"
+    return f" ({count})", [f"Note: {count}, and the results leave them out."]
 
 
 def attempt(

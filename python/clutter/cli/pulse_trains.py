@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from gnuradio import gr
 
+from .._native import radar_pulse_limit
 from ..results import Array
 from .recordings import ArraySource, Recording, describe, load_array
 
-#: A burst's most pulses, pulses x channels, and pulses x channels x cells.
-MOST_PULSES, MOST_DIM, MOST_VALUES = 4096, 32768, 1 << 25
 #: The length of a burst where the recording does not imply one.
 USUAL_PULSES = 64
 CUBE = "(pulses, cells[, channels])"
@@ -84,9 +83,7 @@ class PulseTrain:
             # A receiver that pauses between pulses records one capture of each.
             windows = facts["samples"] // (cells + overlap)
             total = max(total, min(facts.get("captures", 1), windows))
-        longest = max(
-            2, min(MOST_PULSES, min(MOST_DIM, MOST_VALUES // cells) // channels)
-        )
+        longest = max(2, radar_pulse_limit(cells, channels))
         usual = (
             min(total, longest, USUAL_PULSES) if is_stream or total > longest else total
         )

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from .. import burst_framer, range_doppler_detector
+from .._native import is_clear_of_chance
 from . import array_options, options, outputs, range_doppler_maps
 from .flowgraph import Flowgraph, Table, check_samples
 from .pictures import Scale
 from .pulse_trains import USUAL_PULSES, PulseTrain
+from .recordings import holds_complex
 
 COLUMNS = ["cell", "doppler_hz", "azimuth_deg", "statistic", "threshold", "power_db"]
 COLUMNS += ["range_m", "velocity_mps", "frame"]
@@ -32,13 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a .npy array of (pulses, cells[, channels]), or a stream of samples",
     )
     array_options.add_array(parser, required=False)
-    parser.add_argument(
-        "--sector",
-        type=float,
-        nargs=2,
-        metavar=("MIN", "MAX"),
-        help="the azimuths to search (default: all that the array can tell apart)",
-    )
+    array_options.add_sector(parser, "all that the array can tell apart")
     count, positive = options.count, options.positive_count
     table: list[tuple[str, Any, str, str]] = [
         ("waveform", Path, "FILE.npy", "the pulse that was sent, to compress with"),
@@ -142,7 +138,9 @@ def run(settings: argparse.Namespace) -> None:
     picture = range_doppler_maps.draw(
         f"{train.path.name}: {found}; {chance}",
         table,
-        range_doppler_maps.stand_out(table, settings.pfa, detector.tests()),
+        is_clear_of_chance(
+            table["statistic"], table["threshold"], settings.pfa, detector.tests()
+        ),
         maps,
         Scale("range cell", train.cells),
         Scale(
@@ -166,7 +164,7 @@ def describe(table: Table, row: int) -> str:
 
 def remarks(settings: argparse.Namespace, train: PulseTrain, framer: Any) -> list[str]:
     left = train.total_pulses % train.pulses
-    is_complex = str(train.facts["datatype"]).startswith("c") or (
+    is_complex = holds_complex(train.facts) or (
         train.waveform is not None and np.iscomplexobj(train.waveform)
     )
     cases = {

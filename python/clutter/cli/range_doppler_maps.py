@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gnuradio import gr
 
+from .._native import radar_margin
 from ..results import Array
 from . import pictures
 from .flowgraph import Table
@@ -17,15 +18,6 @@ WIDTH = 800
 MOST_NUMBERED = 9
 #: The detector's power in a cell that it could not use is far below this.
 LEAST_DB = -2000
-
-
-def margin_db(statistics: Array, thresholds: Array) -> Array:
-    """How far statistics are over their thresholds, on the scale of t / (1 - t)."""
-    odds = [
-        np.clip(t / np.maximum(1 - t, 1e-7), 1e-7, None) for t in (statistics, thresholds)
-    ]
-    margins: Array = 10 * np.log10(odds[0] / odds[1])
-    return margins
 
 
 class MapSink(gr.sync_block):
@@ -43,24 +35,13 @@ class MapSink(gr.sync_block):
         columns = (first + np.arange(count)) * len(self.powers) // self.cells
         starts = np.flatnonzero(np.diff(columns, prepend=-1))
         for peaks, values in (
-            (self.margins, margin_db(statistics, thresholds)),
+            (self.margins, radar_margin(statistics, thresholds)),
             (self.powers, powers),
         ):
             held = peaks[columns[0] : columns[-1] + 1]
             np.maximum(held, np.maximum.reduceat(values, starts), out=held)
         self.seen += count
         return count
-
-
-def stand_out(table: Table, pfa: float, tests: float) -> Array:
-    """Which targets chance would hardly give once, by the tail (1 - t)^n of the ANMF."""
-    rest, rest_at_threshold = (
-        np.log(np.clip(1 - table[name], 1e-12, 1 - 1e-12))
-        for name in ("statistic", "threshold")
-    )
-    # A peak between the points of the grid, and a fit's error, lengthen that tail.
-    clear: Array = tests * pfa ** (0.8 * rest / rest_at_threshold) < 0.05
-    return clear
 
 
 def mark_targets(axes: Any, across: Array, up: Array, clear: Array) -> None:
@@ -107,7 +88,7 @@ def draw(
     )
     pictures.draw_map(
         panels[1],
-        maps.margins,
+        10 * np.log10(np.maximum(maps.margins, 1e-7)),
         across,
         up,
         "ANMF over its threshold (dB)",

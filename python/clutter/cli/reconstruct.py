@@ -12,7 +12,7 @@ from ... import clutter
 from . import array_options, options, outputs, pictures
 from .flowgraph import Flowgraph, Table, check_samples
 from .pictures import Scale
-from .recordings import Recording, load_vectors, open_antennas
+from .recordings import Recording, any_complex, load_vectors, open_antennas
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -83,11 +83,7 @@ def run(settings: argparse.Namespace) -> None:
     recording = open_antennas(settings.files)
     dictionary = load_vectors(settings.dictionary, recording.dim)
     other = recording.open_alike(settings.train_on) if settings.train_on else None
-    is_complex = (
-        np.iscomplexobj(dictionary)
-        or recording.is_complex
-        or bool(other and other.is_complex)
-    )
+    is_complex = any_complex(dictionary, recording, other)
     if settings.compress and not 2 <= settings.compress <= recording.dim:
         raise ValueError(
             f"--compress is {settings.compress}, but must be from 2 to {recording.dim}"

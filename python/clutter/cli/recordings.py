@@ -89,6 +89,16 @@ def describe(path: Path) -> dict[str, Any]:
     return facts
 
 
+def holds_complex(facts: dict[str, Any]) -> bool:
+    return str(facts["datatype"]).startswith("c")
+
+
+def identity_of(path: Path) -> Path:
+    """The same for each of a recording's names: SigMF has three."""
+    is_part = path.suffix.lower() in (".sigmf-meta", ".sigmf-data")
+    return path.resolve().with_suffix("") if is_part else path.resolve()
+
+
 @dataclass(frozen=True)
 class Recording:
     """A file cut into snapshots of `pulses` samples of one channel, or of all."""
@@ -133,7 +143,7 @@ class Recording:
 
     @property
     def is_complex(self) -> bool:
-        return str(self.facts["datatype"]).startswith("c")
+        return holds_complex(self.facts)
 
     @property
     def sample_rate(self) -> float | None:
@@ -171,6 +181,13 @@ class AntennaFiles(Recording):
 
     def source(self, as_complex: bool) -> gr.hier_block2:
         return JoinedSource([each.source(as_complex) for each in self.antennas])
+
+
+def any_complex(vectors: Array, *recordings: Recording | None) -> bool:
+    """Whether a job on these needs the complex blocks."""
+    return np.iscomplexobj(vectors) or any(
+        each and each.is_complex for each in recordings
+    )
 
 
 class JoinedSource(gr.hier_block2):
@@ -233,7 +250,7 @@ def open_antennas(
         return Recording.open(paths[0], pulses, channel)
     if not collection:
         require_clear_order(paths)
-    if len({path.resolve().with_suffix("") for path in paths}) < len(paths):
+    if len({identity_of(path) for path in paths}) < len(paths):
         raise ValueError("a recording is named twice among the antennas' files")
     antennas = tuple(Recording.open(path) for path in paths)
     first = antennas[0]
@@ -262,7 +279,7 @@ def open_antennas(
         )
     facts = {
         **{key: first.facts.get(key) for key in ("sample_rate", "frequency")},
-        "captures": first.facts.get("captures", 1),
+        "captures": max(each.facts.get("captures", 1) for each in antennas),
         "samples": shortest.snapshots,
         "channels": len(paths),
         "datatype": max(antennas, key=lambda each: each.is_complex).facts["datatype"],

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""gr_clutter gpr --scheduler, on a Dask cluster that listens on loopback only."""
+"""--scheduler, on a Dask cluster that listens on loopback only."""
+import json
 import socket
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 import distributed
 import numpy as np
 import pytest
+from array_rates import waves
 from gnuradio import clutter
 from gnuradio.clutter.cli import main, many_files
 from processes import contents, finish, start, wait_until
@@ -72,6 +74,19 @@ def test_results_equal_the_local_ones_also_when_a_worker_stops(cluster):
         assert len(outcome[2]) == 1 and "broken.npy: not a whole" in outcome[2][0]
         assert contents("gr_clutter_out") == expected
     assert len(client.nthreads()) == 1
+
+
+def test_workers_find_the_files_that_options_name(cluster):
+    Path("array.csv").write_text("y\n0\n0.4\n0.8\n")
+    channels = [{"gain_db": 0, "phase_deg": 40 * i, "delay": 0} for i in range(3)]
+    saved = {"format": "gr-clutter calibration", "version": 1, "channels": channels}
+    Path("receiver.json").write_text(json.dumps(saved))
+    for name in "ab":
+        np.save(name, waves(np.random.default_rng(ord(name)), "array.csv", [20], [10]))
+    job = "doa a.npy b.npy --array array.csv --frequency 3e8 --calibration receiver.json"
+    local = finish(start(*job.split())), contents("gr_clutter_out")
+    remote = finish(start(*job.split(), "--scheduler", cluster[0].scheduler.address))
+    assert local[0][0] == 0 and (remote, contents("gr_clutter_out")) == local
 
 
 @pytest.mark.parametrize("address", ["tcp://{}:{}", ""])

@@ -19,10 +19,10 @@ def recording(rng, windows, array="uca:5:0.35"):
     return single(x + gaussian(rng, x.shape))
 
 
-def save_sigmf(name, samples, frequency=299792458):
+def save_sigmf(name, samples, frequency=299792458, starts=(0,)):
     samples.tofile(f"{name}.sigmf-data")
     facts = {"core:datatype": "cf32_le", "core:sample_rate": 1e6}
-    captures = [{"core:sample_start": 0, "core:frequency": frequency}]
+    captures = [{"core:sample_start": i, "core:frequency": frequency} for i in starts]
     with open(f"{name}.sigmf-meta", "w") as file:
         json.dump({"global": facts, "captures": captures}, file)
 
@@ -103,12 +103,21 @@ def test_one_file_for_each_antenna(job, rng, form):
 
 def test_several_recordings_and_a_bad_one(job, rng, tmp_path, capsys):
     for azimuth in (10, 20):
-        np.save(f"{azimuth}.npy", recording(rng, [([azimuth], [azimuth])]))
+        np.save(f"+{azimuth}.npy", recording(rng, [([azimuth], [azimuth])]))
     with pytest.raises(SystemExit, match="1"):
-        main(["doa", "none.npy", "10.npy", "20.npy", *map(str, CIRCLE)])
+        main(["doa", "none.npy", "+10.npy", "+20.npy", *map(str, CIRCLE)])
     rows = (tmp_path / "gr_clutter_out/detections.csv").read_text().splitlines()
-    assert [row.split(",")[-1] for row in rows] == ["file", "20.npy", "10.npy"]
-    assert "none.npy" in capsys.readouterr().err
+    assert [row.split(",")[-1] for row in rows] == ["file", "./+20.npy", "./+10.npy"]
+    summary, errors = capsys.readouterr()
+    assert "none.npy" in errors and "1 of 3 files failed" in summary
+
+
+def test_antennas_whose_captures_differ_and_whose_names_have_dots(job, rng):
+    x = recording(rng, [([123], [20])] * 10)
+    for number, samples in enumerate(x.T):
+        save_sigmf(f"rx.{number}", samples, starts=range(0, len(x), len(x) >> number))
+    table = job("doa", *(f"rx.{number}" for number in range(5)), *CIRCLE[:2])
+    assert table["azimuth_deg"] == pytest.approx([123], abs=0.5)
 
 
 def test_compass_elevation_and_calibration(job, rng, tmp_path):
