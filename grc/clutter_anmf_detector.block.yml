@@ -145,9 +145,7 @@ templates:
         guard=${guard},
         training_lead=${training_lead},
         streams=${streams},
-        % if str(calibrate) != 'True':
         calibrate=${calibrate},
-        % endif
         refit_interval=${refit_interval},
         tolerance=${tolerance},
         snapshot_rate=${snapshot_rate},

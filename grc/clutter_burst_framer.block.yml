@@ -90,7 +90,7 @@ templates:
         pulses=${pulses},
         cells=${cells},
         channels=${channels},
-        waveform=${waveform},
+        waveform=${waveform or None},
         period=${period},
         delay=${delay},
         pulse_tag=${pulse_tag},

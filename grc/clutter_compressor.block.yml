@@ -130,6 +130,7 @@ documentation: |-
   compression: the L x N matrix, column by column. The Sparse Reconstructor follows \
   it.
   compression_background: the covariance of the compressed background.
+  compression_snapshots: how many snapshots that was estimated from, if it was.
   compression_loss_db: the worst atom's loss of SINR.
   Besides, the tag status marks each change of the clutter.Status flags, which are 0 \
   when all is well.

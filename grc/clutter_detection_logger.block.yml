@@ -48,8 +48,8 @@ documentation: |-
 
   Parameters
   File: where to write.
-  Format: CSV has the columns index, rx_time, id, statistic, threshold, frame, \
-  position, power_db and other, which holds any further keys as JSON. JSON lines has \
+  Format: CSV has a column for each key that the module's blocks send, and then \
+  other, which holds any further keys as JSON. JSON lines has \
   one object to a line. By extension chooses JSON lines if the extension contains \
   "json", and CSV otherwise.
   Append: keeps what the file already holds.

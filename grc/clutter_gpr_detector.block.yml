@@ -115,18 +115,18 @@ templates:
         dt_ns=${dt_ns},
         dx_m=${dx_m},
         method='${method}',
-        shrinkage=${shrinkage},
-        threshold=${threshold},
-        frequency_mhz=${frequency_mhz},
-        time_zero_ns=${time_zero_ns},
-        dewow_mhz=${dewow_mhz},
+        shrinkage=${shrinkage or None},
+        threshold=${threshold or None},
+        frequency_mhz=${frequency_mhz or None},
+        time_zero_ns=${time_zero_ns or None},
+        dewow_mhz=${dewow_mhz or None},
         background='${background}',
         gain_periods=${gain_periods},
         threads=${threads},
         snapshot_rate=${snapshot_rate},
     )
   callbacks:
-  - set_threshold(${threshold})
+  - set_threshold(${threshold or None})
 
 documentation: |-
   Finds pipes and bars in the traces of a ground-penetrating radar, by testing the \

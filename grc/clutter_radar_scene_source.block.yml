@@ -88,7 +88,7 @@ templates:
         pulses=${pulses},
         cells=${cells},
         channels=${channels},
-        waveform=${waveform},
+        waveform=${waveform or None},
         target_cells=${target_cells},
         target_dopplers=${target_dopplers},
         target_azimuths_deg=${target_azimuths_deg},

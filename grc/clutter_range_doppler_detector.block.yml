@@ -140,13 +140,14 @@ outputs:
 
 asserts:
 - "${ pulses % 1 == 0 and pulses >= 1  # a whole number }"
-- "${ cells % 1 == 0 and cells >= 1  # a whole number }"
+- "${ cells % 1 == 0 and cells >= 3  # a whole number }"
 - "${ channels % 1 == 0 and channels >= 1  # a whole number }"
 - "${ 0 < pfa < 1 }"
 - "${ waveform is None or np.ndim(waveform) == 1  # the samples of one pulse }"
 - "${ array is None or frequency is not None  # an array needs a frequency }"
 - "${ sector is None or np.shape(sector) == (2,)  # the least and greatest azimuth }"
 - "${ tolerance > 0 }"
+- ${ shrinkage != '' }
 
 templates:
   imports: |-
@@ -158,17 +159,17 @@ templates:
         cells=${cells},
         channels=${channels},
         pfa=${pfa},
-        waveform=${waveform},
-        array=${array},
-        sector=${sector},
-        prf=${prf},
-        frequency=${frequency},
-        sample_rate=${sample_rate},
+        waveform=${waveform or None},
+        array=${array or None},
+        sector=${sector or None},
+        prf=${prf or None},
+        frequency=${frequency or None},
+        sample_rate=${sample_rate or None},
         first_range_m=${first_range_m},
-        num_training=${num_training},
-        guard=${guard},
-        refit_interval=${refit_interval},
-        band=${band},
+        num_training=${num_training or None},
+        guard=${guard or None},
+        refit_interval=${refit_interval or None},
+        band=${band or None},
         shrinkage=${ shrinkage if shrinkage() in ('auto', 'cwh', 'shape', 'shape_full') else shrinkage() },
         tolerance=${tolerance},
         calibrate=${calibrate},
@@ -185,7 +186,7 @@ documentation: |-
 
   Inputs
   cells: range cells from a Burst Framer of the same size.
-  reset: any message ends the burst and restarts the calibration.
+  reset: any message restarts the calibration. The burst goes on.
 
   Outputs
   statistic: for each cell, a float from 0 to 1 for each Doppler bin, from the most \

@@ -99,7 +99,7 @@ templates:
     clutter.sparse_reconstructor_${type.fcn}(
         dictionary=${dictionary},
         num_snapshots=${num_snapshots},
-        pfa=${pfa},
+        pfa=${pfa or None},
         dim_in=${dim_in or None},
         interference=${interference or None},
         streams=${streams},
@@ -107,7 +107,7 @@ templates:
         snapshot_rate=${snapshot_rate},
     )
   callbacks:
-  - set_pfa(${pfa})
+  - set_pfa(${pfa or None})
   - set_dictionary(${dictionary})
 
 documentation: |-

@@ -172,13 +172,21 @@ def test_every_python_block_has_a_grc_block():
 
 @pytest.mark.parametrize("name", BLOCKS)
 def test_defaults_are_those_of_python(canvas, name):
-    dropped = canvas(name)
-    arguments = dropped.arguments()
+    arguments = canvas(name).arguments()
     for keyword, default in python_keywords(name).items():
-        # A keyword may be left out of the call while it has its default.
-        text = arguments.get(keyword, dropped.block.params[keyword].value)
+        text = arguments[keyword]
         if default is not ...:
             assert ast.literal_eval(text) == default, keyword
+
+
+@pytest.mark.parametrize("name", BLOCKS)
+def test_an_optional_field_may_be_cleared(canvas, name):
+    cleared = {
+        field["id"]: ""
+        for field in BLOCKS[name]["parameters"]
+        if field["dtype"] == "raw" and str(field.get("default")) == "None"
+    }
+    assert canvas(name, **cleared).arguments() == canvas(name).arguments()
 
 
 @pytest.mark.parametrize("name", BLOCKS)
@@ -312,8 +320,7 @@ def test_a_variable_reaches_the_running_block(canvas):
 def test_calibration_can_be_turned_off(canvas):
     made = canvas("anmf_detector", calibrate=False)
     assert made.arguments()["calibrate"] == "False"
-    if "calibrate" in python_keywords("anmf_detector"):
-        made.construct()
+    made.construct()
 
 
 @pytest.mark.parametrize(
@@ -322,6 +329,8 @@ def test_calibration_can_be_turned_off(canvas):
         ("anmf_detector", {"type": "float"}, "real=True"),
         ("anmf_detector", {"pfa": 1}, "pfa"),
         ("anmf_detector", {"num_training": 2.5}, "whole number"),
+        ("range_doppler_detector", {"shrinkage": ""}, "shrinkage"),
+        ("range_doppler_detector", {"cells": 2}, "cells >= 3"),
         ("compressor", {"dim_out": 17}, "dim_out"),
         ("compressor", {"background": "np.eye(3)"}, "N x N"),
         ("covariance_estimator", {"shrinkage": "max_pd"}, "needs a steering vector"),
