@@ -3,12 +3,11 @@
 from typing import Any, Iterator
 
 import numpy as np
-import pmt
 from figures import RATIO_GOALS, Figure, Goal, read_recording
 from gnuradio import blocks, clutter, gr
 from numpy.random import default_rng
 from scipy import linalg, signal
-from simulation import SPIKY, Array, gaussian
+from simulation import SPIKY, Array, gaussian, messages_of
 
 CIRCLE = "uca:5:0.35"
 LINE = "ula:8:0.5"
@@ -31,8 +30,7 @@ def bearings(snapshots: Array, finder: Any, **estimator: Any) -> list[list[float
     graph.msg_connect(finder, "detections", store, "store")
     graph.run()
     found: list[list[float]] = [[] for _ in range(len(snapshots) // WINDOW)]
-    for number in range(store.num_messages()):
-        message = pmt.to_python(store.get_message(number))
+    for message in messages_of(store):
         found[message["index"] // WINDOW].append(message["azimuth_deg"])
     return found
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import gpr_cases
 import numpy as np
-from figures import recordings_folder
+from figures import print_header, print_row, recordings_folder
 from gnuradio import gr
 from gpr_cases import GDF_DT_NS, GDF_DX_M, Line, detect, random_line
 
@@ -27,16 +27,6 @@ COMMAND = (
     "import sys; from gnuradio.clutter.cli import main; sys.exit(main())",
     "gpr",
 )
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_header(*cells: str) -> None:
-    print()
-    print_row(*cells)
-    print("|" + "---|" * len(cells))
 
 
 def accuracy(runs: int) -> None:

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from typing import Any, Iterator
 
 import numpy as np
-import pmt
-from figures import Figure, read_recording, recordings_folder
+from figures import Figure, print_header, print_row, read_recording, recordings_folder
 from gnuradio import blocks, clutter, gr
 from gnuradio.clutter.cli.flowgraph import Flowgraph
 from gnuradio.clutter.cli.polarimetric import compression_stages
 from gnuradio.clutter.cli.recordings import ArraySource
 from numpy.random import default_rng
-from simulation import Array, Noise
+from simulation import Array, Noise, messages_of
 
 CELLS, PULSES = 54, 20
 ATOMS = clutter.krogager_atoms()
@@ -62,8 +61,7 @@ def detect(frames: Array, compress: int | None = None, **keywords: Any) -> Found
     graph.run()
     seconds = time.process_time() - start
     fields = np.zeros((3, count, cells))
-    for number in range(store.num_messages()):
-        hit = pmt.to_python(store.get_message(number))
+    for hit in messages_of(store):
         values = 10 ** (hit["power_db"] / 10), hit["statistic"], hit["id"] % len(ATOMS)
         fields[:, hit["frame"], hit["cell"]] = values
     return Found(fields[0], fields[1], fields[2], seconds / count)
@@ -114,16 +112,6 @@ def with_targets(
     return frames, places
 
 
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*names: str) -> None:
-    print()
-    row(*names)
-    print("|---" * len(names) + "|")
-
-
 def clutter_cases() -> Iterator[tuple[str, Array]]:
     yield "Gaussian", simulate(4000, clutter_shape=0)
     yield "Texture shape 0.5", simulate(4000)
@@ -144,12 +132,14 @@ def clutter_cases() -> Iterator[tuple[str, Array]]:
 
 
 def measure_false_alarms() -> None:
-    header("Clutter", "Pfa 1e-3", "1e-4", "1e-6")
+    print_header("Clutter", "Pfa 1e-3", "1e-4", "1e-6")
     for case, frames in clutter_cases():
         found = detect(frames, pfa=1e-3)
         tests = found.powers.size * len(ATOMS)
         ratios = {pfa: found.rate_over_request(pfa).mean() for pfa in (1e-3, 1e-4, 1e-6)}
-        row(case, *(f"{r:.2f} ({r * pfa * tests:.0f})" for pfa, r in ratios.items()))
+        print_row(
+            case, *(f"{r:.2f} ({r * pfa * tests:.0f})" for pfa, r in ratios.items())
+        )
 
 
 def target_cases() -> Iterator[tuple[str, Array, Array]]:
@@ -161,7 +151,7 @@ def target_cases() -> Iterator[tuple[str, Array, Array]]:
 
 
 def measure_detection() -> None:
-    header(
+    print_header(
         "Sphere in", "Detector", "Pd", "False cells a frame", "20 dB clean", "ms a frame"
     )
     detectors: dict[str, dict[str, Any]] = {
@@ -176,7 +166,7 @@ def measure_detection() -> None:
         for name, keywords in detectors.items():
             found = detect(frames, **keywords)
             target, others = found.at(cells), found.elsewhere(cells)
-            row(
+            print_row(
                 case,
                 name,
                 Figure.mean_of("", target > 0),
@@ -187,7 +177,7 @@ def measure_detection() -> None:
 
 
 def measure_naming() -> None:
-    header("All nine at 10 dB, shape 0.5", "Pd", "Named rightly")
+    print_header("All nine at 10 dB, shape 0.5", "Pd", "Named rightly")
     kinds = np.arange(900) % len(ATOMS)
     frames, cells = with_targets(simulate(len(kinds)), 10, kinds)
     for compress in (None, 3, 2):
@@ -195,18 +185,20 @@ def measure_naming() -> None:
         hit = found.at(cells) > 0
         names = found.scatterers[np.arange(len(kinds)), cells]
         right = np.mean(names[hit] == kinds[hit])
-        row(f"{compress or 4} values", f"{hit.mean():.2f}", f"{right:.2f}")
+        print_row(f"{compress or 4} values", f"{hit.mean():.2f}", f"{right:.2f}")
 
 
 def measure_spill_over() -> None:
-    header("Taps 0.4, 1, 0.4; shape 0.5", "Response", "Pd", "False cells a frame")
+    print_header("Taps 0.4, 1, 0.4; shape 0.5", "Response", "Pd", "False cells a frame")
     taps = [0.4, 1, 0.4]
     for db in (10, 40):
         frames = simulate(500, target_cells=[20], target_db=db, range_response=taps)
         for name, response in (("not given", None), ("given", taps)):
             found = detect(frames, range_response=response)
             false = np.count_nonzero(found.elsewhere(20)) / len(frames)
-            row(f"{db} dB", name, f"{np.mean(found.at(20) > 0):.2f}", f"{false:.3f}")
+            print_row(
+                f"{db} dB", name, f"{np.mean(found.at(20) > 0):.2f}", f"{false:.3f}"
+            )
 
 
 def main() -> None:

@@ -6,9 +6,10 @@ from functools import partial
 from typing import Callable, Iterable, Iterator
 
 import numpy as np
-from figures import Figure, read_recording, recordings_folder
+from figures import Figure, print_header, print_row, read_recording, recordings_folder
 from radar_scenes import add_target, draw_bursts, search
 from scipy import signal
+from sea_clutter import CLUTTER_FILES
 from simulation import Array
 
 PULSES, CELLS, PFA = 16, 64, 1e-3
@@ -16,7 +17,6 @@ TRAINING, GUARD = 32, 2
 #: The plain detectors get a finer grid than the FFT's own, as the ANMF has.
 PADDING = 3
 WINDOWS = ("boxcar", "hamming", "hann", "blackman")
-IPIX = ("17_clutter", "40_clutter", "low_sea")
 
 
 def training_cells() -> Array:
@@ -89,20 +89,19 @@ def scenes(bursts: int = 250) -> Iterator[tuple[str, Array, float, float | None]
     yield "Spiky clutter, correlation 0.99", draw(), 10, None
     yield "Gaussian clutter, correlation 0.9", draw(correlation=0.9, texture=0), 20, None
     yield "Noise alone", draw(clutter_db=-np.inf), -2, None
-    for name in IPIX if recordings_folder() else ():
+    for name in CLUTTER_FILES if recordings_folder() else ():
         for apart in (False, True):
             case = f"IPIX {name}, cells {'2 s apart' if apart else 'in a row'}"
             yield case, sea_bursts(name, apart), -10, None
 
 
 def print_detection_rates() -> None:
-    print("| Scene | ANMF | FFT, CA-CFAR | FFT, OS-CFAR | ANMF's own ratio |")
-    print("|---|---|---|---|---|")
+    print_header("Scene", "ANMF", "FFT, CA-CFAR", "FFT, OS-CFAR", "ANMF's own ratio")
     for case, clean, target_db, doppler in scenes():
         rates = compare(clean, target_db, doppler)
         texts = [f"{rate} {rate.case}".strip() for rate in rates.values()]
         ratio = search(clean).rate_ratio(PFA)
-        print(f"| {case} | {' | '.join(texts)} | {ratio:.2f} |", flush=True)
+        print_row(case, *texts, f"{ratio:.2f}")
 
 
 SHAPES = [
@@ -126,8 +125,9 @@ def rate_ratio(runs: Iterable[Array], pfa: float) -> str:
 
 
 def print_false_alarms() -> None:
-    print("| Pulses, cells, channels | Noise | Clutter | One burst | Clutter, 1e-4 |")
-    print("|---|---|---|---|---|")
+    print_header(
+        "Pulses, cells, channels", "Noise", "Clutter", "One burst", "Clutter, 1e-4"
+    )
     rng = np.random.default_rng(7)
 
     def draw(shape: tuple[int, int, int], tests: float, clutter_db: float = 30) -> Array:
@@ -142,12 +142,13 @@ def print_false_alarms() -> None:
             rate_ratio(draw(shape, 6e4)[:, None], 1e-3),
             rate_ratio([draw(shape, 1e6)], 1e-4),
         ]
-        print(f"| {str(shape)[1:-1]} | {' | '.join(ratios)} |", flush=True)
+        print_row(str(shape)[1:-1], *ratios)
 
 
 def print_times() -> None:
-    print("| Pulses, cells, channels | CPU ms a burst | Million samples a CPU second |")
-    print("|---|---|---|")
+    print_header(
+        "Pulses, cells, channels", "CPU ms a burst", "Million samples a CPU second"
+    )
     rng = np.random.default_rng(8)
     for shape in (
         (16, 256, 1),
@@ -162,9 +163,10 @@ def print_times() -> None:
         start = time.process_time()
         search(bursts)
         spent = time.process_time() - start
-        print(
-            f"| {str(shape)[1:-1]} | {1e3 * spent / count:.3g}"
-            f" | {bursts.size / spent / 1e6:.2f} |"
+        print_row(
+            str(shape)[1:-1],
+            f"{1e3 * spent / count:.3g}",
+            f"{bursts.size / spent / 1e6:.2f}",
         )
 
 

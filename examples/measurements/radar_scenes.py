@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pmt
 from gnuradio import blocks, clutter, gr
 from gnuradio.clutter.cli.recordings import ArraySource
 from numpy.random import Generator
-from simulation import Array, autoregressive, gaussian
+from simulation import Array, autoregressive, gaussian, messages_of
 
 
 def draw_bursts(
@@ -69,6 +68,6 @@ def search(bursts: Array, **keywords: Any) -> Search:
     )
     return Search(
         detector,
-        [pmt.to_python(store.get_message(i)) for i in range(store.num_messages())],
+        messages_of(store),
         statistics * (1 - thresholds) / np.maximum((1 - statistics) * thresholds, 1e-12),
     )

@@ -8,7 +8,7 @@ import array_rates
 import pazos
 import sea_clutter
 import sparse_rates
-from figures import Goal, recordings_folder
+from figures import Goal, print_header, print_row, recordings_folder
 
 GOALS = anmf_rates.GOALS + sea_clutter.GOALS + sparse_rates.GOALS + pazos.GOALS
 GOALS += array_rates.GOALS
@@ -17,7 +17,7 @@ GOALS += array_rates.GOALS
 def report(goal: Goal, every_case: bool) -> bool:
     """Print a row of the table, and return whether the goal is met."""
     if goal.needs_recordings and not recordings_folder():
-        print(f"| {goal.name} | {goal.bounds} | no CLUTTER_DATA_DIR | | |")
+        print_row(goal.name, goal.bounds, "no CLUTTER_DATA_DIR", "", "")
         return True
     figures = list(goal.measure())
     for figure in figures:
@@ -29,8 +29,7 @@ def report(goal: Goal, every_case: bool) -> bool:
             )
     met = sum(map(goal.is_met_by, figures))
     lowest, *_, highest = sorted(figures * 2, key=lambda figure: figure.value)
-    cells = goal.name, goal.bounds, f"{met} of {len(figures)}", lowest, highest
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    print_row(goal.name, goal.bounds, f"{met} of {len(figures)}", lowest, highest)
     return met == len(figures)
 
 
@@ -41,10 +40,10 @@ def main() -> int:
     )
     parser.add_argument("--every-case", action="store_true", help="print each case too")
     settings = parser.parse_args()
-    print(
-        "| Figure | Goal | Cases that meet it | Lowest | Highest |\n|---|---|---|---|---|"
-    )
     chosen = [goal for goal in GOALS if all(word in goal.name for word in settings.words)]
+    if not chosen:
+        parser.error("no goal's name holds all of these words; see docs/false-alarms.md")
+    print_header("Figure", "Goal", "Cases that meet it", "Lowest", "Highest")
     return 0 if all([report(goal, settings.every_case) for goal in chosen]) else 1
 
 

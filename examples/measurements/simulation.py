@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Seeded data for the measurements and the tests. Snapshots are rows."""
+"""Seeded data, and flowgraph steps, for measurements and tests. Snapshots are rows."""
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pmt
 from gnuradio import blocks, clutter, gr
 from numpy.random import Generator
 from numpy.typing import NDArray
@@ -17,6 +18,11 @@ def gaussian(rng: Generator, shape: tuple[int, ...], real: bool = False) -> Arra
         return rng.standard_normal(shape)
     pairs: Array = rng.standard_normal((*shape, 2)) / np.sqrt(2)
     return pairs.view(complex)[..., 0]
+
+
+def shape_of(matrix: Array) -> Array:
+    shape: Array = matrix / np.trace(matrix).real
+    return shape
 
 
 def unit_rows(rng: Generator, count: int, dim: int, real: bool = False) -> Array:
@@ -91,6 +97,14 @@ class Noise:
 
 GAUSSIAN = Noise()
 SPIKY = Noise(texture=0.5)
+
+
+def post(block: Any, port: str, message: Any) -> None:
+    block.to_basic_block()._post(pmt.intern(port), message)
+
+
+def messages_of(store: Any) -> list[Any]:
+    return [pmt.to_python(store.get_message(i)) for i in range(store.num_messages())]
 
 
 def run_detector(

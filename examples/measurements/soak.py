@@ -13,9 +13,10 @@ from typing import Any, Callable
 import gpr_cases
 import numpy as np
 import pmt
+from figures import print_header, print_row
 from gnuradio import blocks, clutter, gr
 from numpy.random import default_rng
-from simulation import Array, gaussian
+from simulation import Array, gaussian, post
 from timing import clutter_batch
 
 LINE = clutter.array_steering("ula:8:0.3", np.arange(-60, 61, 4), 433e6)
@@ -139,7 +140,7 @@ def meddle(chain: Chain, turn: int) -> None:
         if chain.steering is not None:
             block.set_steering(chain.steering)
         for port in set(pmt.to_python(block.message_ports_in())) - {"system"}:
-            block.to_basic_block()._post(pmt.intern(port), BAD_MESSAGES[turn % 3])
+            post(block, port, BAD_MESSAGES[turn % 3])
 
 
 def resident_mb() -> float:
@@ -191,11 +192,11 @@ def main() -> int:
     parser.add_argument("--samples", type=float, default=1e8, help="over all channels")
     settings = parser.parse_args()
     gr.logging().set_default_level(gr.log_levels.off)
-    print("| Chain | Faults | Growth of memory, MB |\n|---|---|---|")
+    print_header("Chain", "Faults", "Growth of memory, MB")
     failed = False
     for name in settings.chains or CHAINS:
         faults, growth = soak(CHAINS[name](), settings.samples)
-        print(f"| {name} | {'; '.join(faults) or 'none'} | {growth:.1f} |", flush=True)
+        print_row(name, "; ".join(faults) or "none", f"{growth:.1f}")
         failed |= bool(faults) or growth > 10
     return int(failed)
 

@@ -9,6 +9,7 @@ import speed_commands
 import speed_estimator
 import speed_sparse
 import speed_streams
+from figures import print_header, print_row
 from threadpoolctl import threadpool_info, threadpool_limits
 from timing import Ratio, check
 
@@ -33,16 +34,6 @@ RATIOS: list[tuple[str, str, Callable[[], Iterable[Ratio]]]] = [
         lambda: chain(speed_estimator.thread_rows(), speed_commands.thread_rows()),
     ),
 ]
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_header(*cells: str) -> None:
-    print()
-    print_row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def microseconds(seconds: float) -> str:
@@ -91,6 +82,9 @@ def main() -> int:
         "tables", nargs="*", help="the start of their titles (default: all)"
     )
     starts = tuple(start.lower() for start in parser.parse_args().tables or [""])
+    titles = [title for title, *_ in RATIOS] + list(others)
+    if not any(title.lower().startswith(starts) for title in titles):
+        parser.error(f"the tables are {', '.join(titles)}")
 
     libraries = {library["internal_api"] for library in threadpool_info()}
     check(

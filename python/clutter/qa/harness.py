@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs one block, or a chain of them, between vector sources and sinks."""
+import time
 from dataclasses import dataclass
 
 import numpy as np
 import pmt
 from gnuradio import blocks, clutter, gr
+from simulation import messages_of, post
 
 
 def make(name, real, *arguments, **keywords):
@@ -31,12 +33,22 @@ def source(snapshots, tags=(), repeat=False):
     return block(snapshots.ravel().tolist(), repeat, snapshots.shape[1], list(tags))
 
 
-def post(block, port, message):
-    block.to_basic_block()._post(pmt.intern(port), message)
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
 
 
-def messages_of(debug):
-    return [pmt.to_python(debug.get_message(i)) for i in range(debug.num_messages())]
+def deliver(block, port, message):
+    """Returns once a running block has handled the message."""
+    post(block, port, message)
+    post(block, port, pmt.PMT_NIL)  # It leaves the queue after the first is done.
+    wait_until(lambda: block.nmsgs(pmt.intern(port)) == 0)
+
+
+def as_pdu(samples):
+    return pmt.cons(pmt.make_dict(), pmt.to_pmt(samples.ravel()))
 
 
 @dataclass

@@ -4,11 +4,11 @@ import numpy as np
 import pmt
 import pytest
 import reference
-from gnuradio import clutter
+from gnuradio import blocks, clutter, gr, pdu
 from gnuradio.clutter import Status
-from harness import detect, make, post, run, single, tag
+from harness import as_pdu, deliver, detect, make, run, single, tag, wait_until
 from numpy.testing import assert_allclose, assert_array_equal
-from simulation import GAUSSIAN, SPIKY, gaussian, jammed, unit_rows
+from simulation import GAUSSIAN, SPIKY, gaussian, jammed, post, unit_rows
 
 
 def stream(rng, count, dim=6, real=False):
@@ -338,3 +338,41 @@ def test_compressed_input_without_its_tag_gives_zeros_and_a_status(rng):
 def test_bad_settings_are_named(build, words):
     with pytest.raises(ValueError, match=words):
         build()
+
+
+def test_steering_vectors_and_atoms_on_a_dead_channel_alone(rng):
+    x = single(gaussian(rng, (600, 6)) * [1, 20, 0, 1, 1, 1])
+    detector = clutter.anmf_detector_c(np.eye(6), 24, pfa=0.05)
+    found = detect(x, detector)
+    assert np.isfinite(found.outputs).all()
+    assert {message["id"] for message in found.messages} == {0, 1, 3, 4, 5}
+
+    chain = (
+        clutter.compressor_c(np.eye(6), 5, background=np.diag([1, 1, 0, 1, 1, 1.0])),
+        clutter.sparse_reconstructor_c(np.eye(6), 100, dim_in=5),
+    )
+    assert np.flatnonzero(run(x, *chain).outputs[0].any(axis=0)).tolist() == [1]
+
+
+def test_a_covariance_message_saturates_as_the_stream_does(rng):
+    x = single(1e25 * gaussian(rng, (20, 3)))
+    result = run(x, clutter.covariance_estimator_c(3, 20), port="covariance")
+    assert np.array_equal(result.messages[0][1], result.outputs[0][0])
+
+
+def test_a_background_that_is_set_replaces_one_that_waits(rng):
+    dictionary, x = clutter.line_array(4, [0, 30]), single(gaussian(rng, (8, 4)))
+    block, newer = clutter.compressor_c(dictionary, 2), np.diag([1, 9, 1, 1.0])
+    graph = gr.top_block()
+    feed = pdu.pdu_to_tagged_stream(gr.types.complex_t)
+    sink = blocks.vector_sink_c(2)
+    graph.connect(feed, blocks.stream_to_vector(8, 4), block, sink)
+    graph.start()
+    deliver(block, "covariance", as_pdu(np.diag([9, 1, 1, 1]).astype("c8")))
+    block.set_background(newer)
+    expected = block.matrix()
+    post(feed, "pdus", as_pdu(x))
+    wait_until(sink.data)
+    graph.stop()
+    graph.wait()
+    assert np.array_equal(block.matrix(), expected)

@@ -6,7 +6,7 @@ import pmt
 import pytest
 from gnuradio import blocks, clutter, gr
 from harness import run, single, source, tag
-from simulation import gaussian
+from simulation import gaussian, post
 
 RATE = 1000.0
 
@@ -126,7 +126,7 @@ def test_no_burst_spans_a_lock():
             time.sleep(0.01)
         graph.lock()
         graph.unlock()
-    framer.to_basic_block()._post(pmt.intern("reset"), pmt.PMT_NIL)
+    post(framer, "reset", pmt.PMT_NIL)
     graph.stop()
     graph.wait()
     cells = np.reshape(sink.data(), (-1, 3)).real

@@ -5,9 +5,9 @@ import numpy as np
 import pmt
 import pytest
 from gnuradio import clutter
-from harness import post, run, single, tag
+from harness import run, single, tag
 from scipy import signal
-from simulation import gaussian
+from simulation import gaussian, post
 
 ARRAY = "uca:5:0.35"
 LENGTH = 4096
@@ -117,9 +117,10 @@ def test_a_carrier_gives_phases_and_no_delays(rng, cycles):
     assert receiver.is_matched_by(block)
 
 
-def test_a_dead_first_channel_is_passed_over(receiver):
+@pytest.mark.parametrize("level", [0, 1e-4])
+def test_a_dead_first_channel_is_passed_over(receiver, level):
     x = receiver.hear(receiver.source())
-    x[:, 0] = 0
+    x[:, 0] = level * gaussian(receiver.rng, (len(x),))
     block = calibrator(calibrate_at_start=True)
     run(x, block)
     assert np.allclose(

@@ -9,13 +9,9 @@ import reference
 from gnuradio import clutter
 from gnuradio.clutter import Status, estimate_covariance
 from numpy.testing import assert_allclose, assert_array_equal
-from simulation import GAUSSIAN, SPIKY, autoregressive, gaussian, jammed
+from simulation import GAUSSIAN, SPIKY, autoregressive, gaussian, jammed, shape_of
 
 RULES = ["auto", "cwh", "shape", "shape_full", "max_pd", 0.3, 1]
-
-
-def shape_of(matrix):
-    return matrix / np.trace(matrix).real
 
 
 def spiky(rng, count, dim, real=False):

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Readers that are slow, or stop reading, while a block publishes."""
+import os
 import subprocess
 import sys
 import threading
 import time
-from pathlib import Path
 
 import numpy as np
 import pmt
@@ -102,7 +102,7 @@ def test_a_stuck_reader_loses_its_oldest_messages_with_a_warning():
     script = f"import {__name__} as tests; tests.run_past_a_stuck_reader()"
     done = subprocess.run(
         [sys.executable, "-c", script],
-        cwd=Path(__file__).parent,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -9,10 +9,10 @@ import pmt
 import pytest
 from gnuradio import blocks, clutter, gr
 from gnuradio.clutter import SCATTERERS, Status, cli
-from harness import messages_of, post, run, single, tag
+from harness import run, single, tag
 from numpy.testing import assert_allclose, assert_array_equal
 from polarimetric import ATOMS, detect, grimsby, simulate, with_targets
-from simulation import Noise, gaussian
+from simulation import Noise, gaussian, messages_of, post
 
 MODELS = ["local", "shared"]
 TARGETS = {8: "sphere", 21: "helix_right", 22: "diplane_30", 40: "diplane_75"}
@@ -230,7 +230,11 @@ def test_one_loud_pulse_changes_nothing(rng, model):
 @pytest.mark.parametrize("cells, length", [(2, 2), (4, 1), (9, 3)])
 def test_too_little_data_gives_finite_results(rng, model, cells, length):
     pulses = gaussian(rng, (20 * length, cells, 4))
-    result = image(pulses, num_pulses=length, model=model)[0]
+    result = image(pulses, num_pulses=length, model=model, pfa=0.3)[0]
+    assert (
+        result.outputs[0].shape == pulses.shape[:2]
+        and np.isfinite(result.outputs[0]).all()
+    )
     for hit in result.messages:
         assert (
             np.isfinite(hit["power_db"]) and hit["threshold"] < hit["statistic"] < np.inf
@@ -373,7 +377,7 @@ def test_wrong_or_missing_compression_tag_gives_zeros():
     assert not result.outputs[0].any() and detector.status() == Status.NO_ESTIMATE
 
 
-def test_pfa_changes_and_any_message_resets():
+def test_pfa_changes_and_reset_takes_any_message():
     detector = clutter.polarimetric_detector_c(54.0, 40 / 2)
     detector.set_pfa(0.01)
     post(detector, "reset", pmt.from_long(3))
@@ -409,7 +413,7 @@ def test_scene_has_the_stated_clutter():
         ("detector", {"range_response": [0, 0]}, "zero or not finite"),
         ("scene_source", {"target_cells": [54]}, "from 0 to 53"),
         ("scene_source", {"target_scatterers": "cube"}, '"cube"'),
-        ("scene_source", {"target_db": [1, 2]}, "one for each"),
+        ("scene_source", {"target_db": [1, 2]}, "1 or the number of sources"),
     ],
 )
 def test_bad_settings_are_named(block, keywords, words):

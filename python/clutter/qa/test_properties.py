@@ -6,7 +6,7 @@ import soak
 from gnuradio import clutter
 from harness import detect, make, run, single
 from numpy.testing import assert_allclose
-from simulation import SPIKY, gaussian, jammed
+from simulation import SPIKY, gaussian, jammed, shape_of
 
 
 class Draw:
@@ -33,10 +33,6 @@ class Draw:
 @pytest.fixture(params=range(24))
 def draw(request):
     return Draw(request.param)
-
-
-def shape_of(matrix):
-    return matrix / np.trace(matrix).real
 
 
 def whitened_error(actual, expected):
@@ -88,10 +84,10 @@ def test_order_changes_nothing_at_a_fixed_shrinkage(draw):
 @pytest.mark.parametrize(
     "settings, most_error",
     [
-        ({"estimator": "sample"}, 1e-6),
-        ({"shrinkage": 0.1}, 1e-3),
-        ({"tolerance": 1e-6}, 1e-6),
-        ({}, 0.03),
+        ({"estimator": "sample"}, 3e-6),
+        ({"shrinkage": 0.1}, 3e-3),
+        ({"tolerance": 1e-6}, 3e-6),
+        ({}, 0.02),
     ],
     ids=str,
 )
@@ -112,12 +108,12 @@ def test_a_stream_of_covariances_equals_the_functions_however_it_is_cut(
         x.reshape(6, draw.count, -1), **settings
     ).matrix
     if not settings and draw.count <= 5 * draw.dim:
-        most_error = 0.3  # The loss is so flat that far shrinkages are as good.
+        most_error = 0.2  # The loss is so flat that far shrinkages are as good.
     for item, matrix in zip(whole, expected):
         error = np.linalg.norm(item.reshape(matrix.shape).T - matrix) / np.linalg.norm(
             matrix
         )
-        assert error < 3 * most_error
+        assert error < most_error
 
 
 @pytest.mark.parametrize("rule", ["auto", "fixed"])

@@ -1,16 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The range-Doppler detector, and the scene that it is shown on."""
-import time
-
 import numpy as np
 import pmt
 import pytest
 import radar
-from gnuradio import blocks, clutter, gr
-from harness import messages_of, post, run, single, source, tag
+from gnuradio import blocks, clutter, gr, pdu
+from harness import as_pdu, deliver, run, single, tag, wait_until
 from radar_scenes import add_target, draw_bursts, search
 from scipy.signal import fftconvolve
-from simulation import gaussian
+from simulation import gaussian, messages_of, post
 
 Status = clutter.Status
 BARKER = np.array([1, 1, 1, 1, 1, -1, -1, 1, 1, -1, 1, -1, 1])
@@ -223,6 +221,28 @@ def test_real_samples_give_one_target(rng):
     assert_finds(scene(rng, (32, 64, 4), targets).real, targets)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_real_samples_keep_a_target_at_half_the_pulse_rate(seed):
+    burst = scene(np.random.default_rng(seed), (16, 64, 1), [], clutter_db=0).real
+    burst[0, :, 20, 0] += 50 * (-1) ** np.arange(16)
+    (target,) = (row for row in search(burst).targets if row["cell"] == 20)
+    assert target["doppler_hz"] == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        {"refit_interval": 59},
+        {"refit_interval": 62},
+        {"refit_interval": 24, "num_training": 40},
+    ],
+    ids=str,
+)
+def test_the_guard_yields_to_the_plan_that_is_asked_for(rng, plan):
+    detector = search(scene(rng, (8, 64, 1), []), **plan).detector
+    assert detector.tests() > 0 and plan.items() <= detector.plan().items()
+
+
 @pytest.mark.parametrize("scale", [1e-15, 1e15])
 def test_scale_changes_nothing(rng, scale):
     burst = scene(rng, (16, 64, 2), [(20, 0.27, 13, 20)])
@@ -285,7 +305,7 @@ def test_retune_moves_the_beams(rng, follows, azimuth):
     assert (second["index"], second["rx_time"]) == (73, (7, 0.5))
 
 
-def test_pfa_can_change_and_any_message_resets(rng):
+def test_pfa_can_change_and_reset_takes_any_message(rng):
     cells = cells_of(draw_bursts(rng, (2, 16, 64, 1)))
     detector = clutter.range_doppler_detector(16, 64, pfa=1e-6)
     detector.set_pfa(0.02)
@@ -347,13 +367,17 @@ def test_a_reset_within_a_burst_keeps_the_ranges(rng):
     cells[90] += 30 * clutter.tones(16, 0.25)[0]
     detector = clutter.range_doppler_detector(16, 120, pfa=1e-6)
     graph, store = gr.top_block(), blocks.message_debug()
+    feed = pdu.pdu_to_tagged_stream(gr.types.complex_t)
     graph.connect(
-        source(cells), blocks.throttle(16 * 8, 200), detector, blocks.null_sink(16 * 4)
+        feed, blocks.stream_to_vector(8, 16), detector, blocks.null_sink(16 * 4)
     )
     graph.msg_connect(detector, "detections", store, "store")
-    graph.start(4)
-    while detector.nitems_read(0) < 20:
-        time.sleep(0.001)
-    post(detector, "reset", pmt.PMT_T)
+    graph.start()
+    post(feed, "pdus", as_pdu(cells[:20]))
+    wait_until(lambda: detector.nitems_read(0) == 20)
+    deliver(detector, "reset", pmt.PMT_T)
+    post(feed, "pdus", as_pdu(cells[20:]))
+    wait_until(store.num_messages)
+    graph.stop()
     graph.wait()
     assert [(one["frame"], one["cell"]) for one in messages_of(store)] == [(0, 90)]

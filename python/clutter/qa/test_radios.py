@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Overflows, retunes and restarts, through the Soapy source and a replay driver."""
-import time
 
 import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, clutter, gr
-from harness import messages_of, post, single
-from simulation import gaussian
+from harness import single, wait_until
+from simulation import gaussian, messages_of, post
 
 ARRAY = "uca:5:0.2"
 RATE, START_SECONDS, WINDOW = 1e6, 1000, 1000
@@ -19,13 +18,6 @@ pytestmark = pytest.mark.usefixtures("replay_driver")
 def scene(rng, azimuth, count, frequency=433e6):
     vector = np.array(clutter.array_steering(ARRAY, azimuth, frequency))
     return 10 * gaussian(rng, (count, 1)) * vector + gaussian(rng, (count, 5))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 class Station:

@@ -6,9 +6,9 @@ import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, clutter, gr
-from harness import make, post, single, source, tag
+from harness import make, single, source, tag
 from numpy.testing import assert_allclose, assert_array_equal
-from simulation import gaussian
+from simulation import gaussian, post
 
 
 def play(block, real=False, count=10**6):

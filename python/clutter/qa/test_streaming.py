@@ -1,15 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What every block promises about scheduling, tags, bad samples and setters."""
-import time
 
 import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, clutter, gr
 from gnuradio.clutter import Status
-from harness import detect, messages_of, post, run, single, source, tag
+from harness import detect, run, single, source, tag, wait_until
 from numpy.testing import assert_allclose, assert_array_equal
-from simulation import gaussian
+from simulation import gaussian, messages_of, post
 
 BANK = clutter.doppler_bins(4)
 BLOCKS = {
@@ -177,11 +176,11 @@ def test_detections_carry_the_right_time(rng, name):
         assert 0 <= fraction < 1
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
+def test_no_time_is_given_after_a_gap_of_unknown_length(rng):
+    tags = [tag(0, "rx_rate", 1e3), tag(0, "rx_time", (1, 0)), tag(40, "rx_rate", 1e3)]
+    tags += [tag(80, "rx_time", (9, 0))]
+    times = run_block("estimator", noise(rng, 100), tags=tags).tags("rx_time")
+    assert [window for window, _ in times] == [0, 1, 4]
 
 
 def endless(block, x):
