@@ -138,7 +138,7 @@ status_flags beam_designer::design(matrix_in<complex> covariance,
 {
     workspace& work = *d_workspace;
     const eigenmodes& modes = work.modes;
-    const status_flags flags = work.modes.assign(covariance, double_precision);
+    const status_flags flags = work.modes.assign(covariance, double_precision, snapshots);
     weights.setZero(covariance.rows());
     if (modes.channels().empty())
         return flags;

@@ -3,6 +3,7 @@
 #include <gnuradio/clutter/core/calibration.h>
 
 #include "core/array/eigenmodes.h"
+#include "core/dense.h"
 #include "core/numerics.h"
 #include "core/require.h"
 
@@ -29,16 +30,20 @@ template <class... Words>
     throw std::runtime_error(message.str());
 }
 
-//! Without its offset and its bad samples.
-Eigen::VectorXcd centred(Eigen::VectorXcd samples)
+Eigen::ArrayXd usable_powers(const Eigen::VectorXcd& samples)
 {
-    const auto drop_bad = [](const complex& x) {
-        return is_usable(std::norm(x)) ? x : 0.0;
-    };
-    samples = samples.unaryExpr(drop_bad);
-    const auto is_usual = samples.array().abs2() <= 100 * median(samples.cwiseAbs2());
-    const complex offset = is_usual.select(samples, 0).sum() / double(is_usual.count());
-    return samples.array() - offset;
+    return samples.array().abs2().unaryExpr(
+        [](double power) { return is_usable(power) ? power : 0; });
+}
+
+//! Without the receiver's offset. Samples that are zero or not finite stay as they are.
+Eigen::VectorXcd centred(const Eigen::VectorXcd& samples)
+{
+    const Eigen::ArrayXd powers = usable_powers(samples);
+    const auto is_usual = (powers > 0 && powers <= 100 * median(powers)).eval();
+    const complex offset =
+        is_usual.select(samples, 0).sum() / double(std::max<index>(1, is_usual.count()));
+    return (powers > 0).select(samples.array() - offset, samples);
 }
 
 //! With unit magnitudes, so that no burst rules.
@@ -54,11 +59,37 @@ index first_live_channel(matrix_in<complex> snapshots)
 {
     Eigen::ArrayXd powers(snapshots.rows());
     for (index i = 0; i < powers.size(); ++i)
-        powers[i] = median(centred(snapshots.row(i)).cwiseAbs2());
+        powers[i] = median(usable_powers(centred(snapshots.row(i))));
     const double least = dead_power(powers);
     return std::find_if(powers.begin(), powers.end() - 1,
                         [&](double power) { return power > least; }) -
            powers.begin();
+}
+
+// A constant is the receiver's offset, unless it can only be a carrier at 0 Hz: strong,
+// unlike from channel to channel, and with no other source beside it.
+void remove_offsets(matrix<complex>& snapshots)
+{
+    matrix<complex> rest(snapshots.rows(), snapshots.cols());
+    for (index i = 0; i < rest.rows(); ++i)
+        rest.row(i) = centred(snapshots.row(i));
+    const auto finite = [](const complex& x) {
+        return is_usable(std::norm(x)) ? x : 0.0;
+    };
+    const Eigen::VectorXcd offsets =
+        (snapshots - rest).unaryExpr(finite).rowwise().mean();
+    const matrix<complex> usable = rest.unaryExpr(finite);
+    const matrix<complex> gram = product(usable, usable.adjoint()) / double(rest.cols());
+    const Eigen::VectorXd powers =
+        gram.diagonal().real().cwiseMax(1e-12 * offsets.cwiseAbs2());
+    const index related =
+        (gram.array().abs2() > 0.02 * (powers * powers.transpose()).array()).count();
+
+    const bool is_carrier =
+        (offsets.array().abs2() >= 3 * powers.array()).all() && related <= rest.rows() &&
+        distance_between(offsets, Eigen::VectorXcd::Ones(offsets.size())) > 1e-3;
+    if (!is_carrier)
+        snapshots = std::move(rest);
 }
 
 class delay_finder
@@ -82,15 +113,25 @@ public:
             transform(phases_of(channel)).cwiseProduct(d_reference);
         const Eigen::ArrayXd match =
             Eigen::VectorXcd(d_fft.inv(cross)).cwiseAbs() / d_terms;
-        index best = 0;
-        for (index lag = -d_max_delay; lag <= d_max_delay; ++lag) {
-            if (match[(lag + d_size) % d_size] > match[(best + d_size) % d_size])
+        Eigen::ArrayXd by_lag(2 * d_max_delay + 1);
+        by_lag << match.tail(d_max_delay), match.head(d_max_delay + 1);
+        const double peak = by_lag.maxCoeff();
+        const double by_chance = 5 * std::sqrt(std::max(1e-6, 1 - peak * peak) / d_terms);
+        const auto at = [&](index lag) { return by_lag[lag + d_max_delay]; };
+
+        // A carrier matches at any lag, and a signal that repeats at many. The least
+        // wins.
+        index lag = 0;
+        while (at(lag) < peak - by_chance)
+            lag = lag > 0 ? -lag : 1 - lag;
+        index best = lag;
+        for (const index step = lag > 0 ? 1 : -1;
+             lag != 0 && std::abs(lag) <= d_max_delay && at(lag) > peak - 2 * by_chance;
+             lag += step) {
+            if (at(lag) > at(best))
                 best = lag;
         }
-        // A carrier matches at any lag, and then shows no delay.
-        const double peak = match[(best + d_size) % d_size];
-        const double by_chance = 5 * std::sqrt(std::max(1e-6, 1 - peak * peak) / d_terms);
-        return peak - match[0] > by_chance ? best : 0;
+        return best;
     }
 
 private:
@@ -208,12 +249,15 @@ calibration_result measure_channels(matrix_in<complex> snapshots,
     for (index i = 0; i < dim; ++i)
         aligned.row(i) =
             snapshots.row(i).segment(found.delays[i] - earliest, aligned.cols());
+    remove_offsets(aligned);
 
     const common_source source = strongest_source(aligned);
     index worst = 0;
     const double coherence = source.coherences.minCoeff(&worst);
     if (!(coherence > least_coherence))
-        fail("channel ", worst, " does not hear the source, or is over max_delay, ",
+        fail("channel ", worst,
+             " does not hear the source, or is over "
+             "max_delay, ",
              max_delay, " samples, off");
     const index half = aligned.cols() / 2;
     const Eigen::ArrayXd levels = source.response.array().abs().max(1e-300);

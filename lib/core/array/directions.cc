@@ -331,7 +331,7 @@ status_flags direction_finder::find(matrix_in<complex> covariance,
 {
     workspace& work = *d_workspace;
     work.bearings.clear();
-    const status_flags flags = work.modes.assign(covariance, float_precision);
+    const status_flags flags = work.modes.assign(covariance, float_precision, snapshots);
     if (work.modes.channels().size() < 2) {
         spectrum.setConstant(floor_db);
         return flags | status::no_estimate;

@@ -14,6 +14,17 @@ namespace {
 
 //! The Tracy-Widom law's point that one in a thousand exceeds.
 constexpr double tracy_widom_point = 1.31;
+//! Of the median channel's power.
+constexpr double quiet_share = 0.2;
+
+//! Whether a channel has nothing in common with any other, as without its antenna.
+bool is_deaf(matrix_in<complex> covariance, index channel, double snapshots)
+{
+    const double by_chance = std::clamp(10 / snapshots, 0.01, 0.5);
+    const auto powers = covariance.diagonal().real().array();
+    return (covariance.col(channel).array().abs2() > by_chance * powers[channel] * powers)
+               .count() <= 1;
+}
 
 } // namespace
 
@@ -22,12 +33,14 @@ double dead_power(const Eigen::ArrayXd& powers)
     return std::max(0.0, 1e-6 * median(powers));
 }
 
-status_flags eigenmodes::assign(matrix_in<complex> covariance, double precision)
+status_flags eigenmodes::assign(matrix_in<complex> covariance,
+                                double precision,
+                                std::optional<double> snapshots)
 {
     d_channels.clear();
     if (!covariance.allFinite() || !is_usable(covariance.diagonal().real().maxCoeff()))
         return status::no_estimate;
-    choose_channels(covariance);
+    choose_channels(covariance, snapshots);
 
     d_precision = precision;
     d_covariance = covariance(d_channels, d_channels);
@@ -37,12 +50,15 @@ status_flags eigenmodes::assign(matrix_in<complex> covariance, double precision)
     return size() < covariance.rows() ? status::rank_deficient : status::ok;
 }
 
-void eigenmodes::choose_channels(matrix_in<complex> covariance)
+void eigenmodes::choose_channels(matrix_in<complex> covariance,
+                                 std::optional<double> snapshots)
 {
     const auto powers = covariance.diagonal().real();
     const double least = dead_power(powers);
+    const double quiet = quiet_share * median(powers);
     for (index i = 0; i < powers.size(); ++i) {
-        if (powers[i] > least)
+        if (powers[i] > least &&
+            !(snapshots && powers[i] < quiet && is_deaf(covariance, i, *snapshots)))
             d_channels.push_back(i);
     }
 

@@ -4,6 +4,7 @@
 #include <gnuradio/clutter/core/status.h>
 #include <gnuradio/clutter/core/types.h>
 
+#include <optional>
 #include <vector>
 
 namespace gr::clutter::core {
@@ -16,7 +17,11 @@ class eigenmodes
 {
 public:
     //! \param precision Eigenvalues under this share of the trace are rounding error.
-    status_flags assign(matrix_in<complex> covariance, double precision);
+    //! \param snapshots What the covariance is worth, if channels that are quiet and hear
+    //!                  nothing of the others are to be left out too.
+    status_flags assign(matrix_in<complex> covariance,
+                        double precision,
+                        std::optional<double> snapshots = {});
 
     index size() const { return d_powers.size(); }
     //! Largest first.
@@ -36,7 +41,7 @@ public:
     void fit_noise(index sources, double snapshots);
 
 private:
-    void choose_channels(matrix_in<complex> covariance);
+    void choose_channels(matrix_in<complex> covariance, std::optional<double> snapshots);
     void decompose();
 
     double d_precision = 0;

@@ -196,3 +196,21 @@ def test_a_file_that_cannot_be_written_is_reported(receiver, tmp_path):
     block = calibrator(path=tmp_path / "no folder/receiver.json", calibrate_at_start=True)
     [outcome] = run(receiver.hear(receiver.source()), block, port="calibration").messages
     assert "cannot be written" in outcome["error"] and receiver.is_matched_by(block)
+
+
+def test_an_offset_is_not_taken_for_the_source(receiver):
+    offset = np.complex64(127.5 + 127.5j)
+    heard, silent = (calibrator(calibrate_at_start=True) for _ in range(2))
+    run(receiver.hear(receiver.source()) + offset, heard)
+    assert receiver.is_matched_by(heard)
+    x = receiver.hear(receiver.source(count=8 * LENGTH, db=-100)) + offset
+    (message,) = run(x, silent, port="calibration").messages
+    assert "does not hear" in message["error"]
+
+
+def test_a_source_that_repeats_gives_the_least_delays(rng):
+    receiver = Receiver(rng, most_delay=60)
+    code = np.resize(np.sign(rng.normal(size=128)), (LENGTH, 1))
+    block = calibrator(calibrate_at_start=True)
+    run(receiver.hear(10 * code * np.ones(5)), block)
+    assert receiver.is_matched_by(block)
