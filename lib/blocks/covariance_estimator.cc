@@ -65,6 +65,11 @@ private:
         if (draining ? d_fresh == 0 : d_estimator.size() < d_length)
             return 0;
         const core::fit_summary summary = d_estimator.estimate(d_matrix);
+        // Saturating each entry would change the shape, which is all that most readers
+        // use.
+        constexpr double most = std::numeric_limits<float>::max();
+        if (const double largest = d_matrix.diagonal().real().maxCoeff(); largest > most)
+            d_matrix *= most / largest;
         d_shrinkage = summary.shrinkage;
         if ((summary.status & core::status::dropped_snapshots) != 0)
             this->count_bad_snapshots(d_estimator.unusable_among_last(d_fresh));
@@ -110,15 +115,13 @@ private:
         facts = with(facts, "rank", pmt::from_long(summary.rank));
         facts = with(facts, "shrinkage", pmt::from_double(summary.shrinkage));
         facts = with(facts, "status", pmt::from_long(summary.status));
-        return pmt::cons(
-            facts, to_uniform_vector<Sample>(
-                       narrowed<Sample>(d_matrix).template cast<core::wide<Sample>>()));
+        return pmt::cons(facts, to_uniform_vector<Sample>(d_matrix));
     }
 
     void write(gr_vector_void_star& outputs, index offset, index, index) override
     {
         items<Sample>(outputs[0], d_matrix.size(), offset, 1) =
-            narrowed<Sample>(d_matrix.reshaped());
+            d_matrix.reshaped().template cast<Sample>();
     }
 
     // A tag moves to the window that holds its snapshot.

@@ -4,6 +4,7 @@
 
 #include "core/compression/even_subspace.h"
 #include "core/compression/water_filling.h"
+#include "core/data_span.h"
 #include "core/dense.h"
 #include "core/require.h"
 
@@ -152,6 +153,25 @@ std::vector<index> sound_channels(matrix_in<T> background)
     return channels;
 }
 
+//! Orthonormal rows for those channels, less what removing each snapshot's mean empties.
+template <class T>
+matrix<T> sound_directions(matrix_in<T> background)
+{
+    const std::vector<index> channels = sound_channels<T>(background);
+    matrix<T> selection =
+        matrix<T>::Identity(background.rows(), background.rows())(channels, Eigen::all);
+    // A covariance may have come in 32 bits.
+    const double empty = 1e-7 * std::real(background.trace());
+    if (channels.empty() || std::abs(background.sum()) > empty * double(channels.size()))
+        return selection;
+    const auto [powers, directions] =
+        hermitian_spectrum<T>(background(channels, channels));
+    const index span = (powers.array() > empty).count();
+    if (!lacks_mean<T>(directions.rightCols(powers.size() - span)))
+        return selection;
+    return product(directions.leftCols(span).adjoint(), selection);
+}
+
 } // namespace
 
 template <class T>
@@ -166,14 +186,17 @@ compression<T> design_compression(matrix_in<T> dictionary,
     check_options(options, dictionary.cols());
     check_background<T>(background, dim, options.noise_after.has_value());
 
-    const std::vector<index> channels = sound_channels<T>(background);
-    const auto sound = static_cast<index>(channels.size());
+    const matrix<T> to_sound = sound_directions<T>(background);
+    const index sound = to_sound.rows();
+    if (options.noise_after || sound == dim || 2 * sound <= dim)
+        return design<T>(dictionary, background, dim_out, options);
+    const matrix<T> seen = product(to_sound, dictionary);
     std::vector<index> atoms;
     for (index atom = 0; atom < dictionary.cols(); ++atom) {
-        if (is_usable(dictionary(channels, atom).squaredNorm()))
+        if (seen.col(atom).norm() > 1e-5 * dictionary.col(atom).norm())
             atoms.push_back(atom);
     }
-    if (options.noise_after || sound == dim || 2 * sound <= dim || atoms.empty())
+    if (atoms.empty())
         return design<T>(dictionary, background, dim_out, options);
 
     // A faulty channel has no noise of its own, and would pass for the best of all.
@@ -181,12 +204,13 @@ compression<T> design_compression(matrix_in<T> dictionary,
     compression_options on_sound = options;
     if (options.prior.size() > 0)
         on_sound.prior = options.prior(atoms);
-    compression<T> result = design<T>(dictionary(channels, atoms),
-                                      background(channels, channels), rows, on_sound);
+    compression<T> result = design<T>(
+        seen(Eigen::all, atoms),
+        product(to_sound, product(background, to_sound.adjoint())), rows, on_sound);
     // An atom that lies on faulty channels alone was lost before the compression.
     result.worst_atom = atoms[result.worst_atom];
     matrix<T> projection = matrix<T>::Zero(dim_out, dim);
-    projection(Eigen::seqN(0, rows), channels) = result.projection;
+    projection.topRows(rows) = product(result.projection, to_sound);
     result.projection = projection;
     result.background.conservativeResizeLike(matrix<T>::Zero(dim_out, dim_out));
     return result;

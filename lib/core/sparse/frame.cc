@@ -2,6 +2,7 @@
 
 #include "core/sparse/frame.h"
 
+#include "core/data_span.h"
 #include "core/planar_algebra.h"
 #include "core/usable_snapshots.h"
 
@@ -67,10 +68,33 @@ status_flags sparse_frame<T>::choose_channels()
     // When most channels repeat, the cause is a signal without noise, not the hardware.
     if (2 * d_channels.size() <= d_all_channels.size())
         d_channels = d_all_channels;
-    if (d_channels != d_working.channels)
-        d_working = working_model<T>(d_stated, d_channels, d_is_searched);
-    return d_channels.size() < d_all_channels.size() ? status::rank_deficient
-                                                     : status::ok;
+    const matrix<T> span = filtered_span();
+    const bool was_filtered = std::exchange(d_is_filtered, span.size() > 0);
+    if (d_channels != d_working.channels || d_is_filtered || was_filtered) {
+        d_working = working_model<T>(d_stated, d_channels, d_is_searched, span);
+        ++d_revision;
+    }
+    return d_channels.size() < d_all_channels.size() || d_is_filtered
+               ? status::rank_deficient
+               : status::ok;
+}
+
+template <class T>
+matrix<T> sparse_frame<T>::filtered_span()
+{
+    // A measured background already tells which directions are quiet.
+    if (d_raw.cols() <= d_raw.rows() || d_stated.noise_snapshots > 0)
+        return {};
+    resized(d_rows, d_raw.cols()) = values(d_weights).inverse();
+    simd::scatter(d_raw, d_rows, d_gram);
+    if (has_full_rank(d_gram, d_factor))
+        return {};
+    const auto [powers, directions] =
+        hermitian_spectrum<T>(hermitian_matrix<T>(d_gram)(d_channels, d_channels));
+    const index span = rank_of(powers, powers.size(), d_raw.cols());
+    if (!is_filtered<T>(directions.rightCols(powers.size() - span)))
+        return {};
+    return directions.leftCols(span);
 }
 
 template <class T>

@@ -21,6 +21,8 @@ public:
 
     //! The model on this frame's live and distinct channels.
     const working_model<T>& model() const { return d_working; }
+    //! Counts the changes of model().
+    index revision() const { return d_revision; }
     const sparse_model<T>& stated_model() const { return d_stated; }
     const planar_matrix& snapshots() const { return d_snapshots; }
     index count() const { return d_snapshots.cols(); }
@@ -35,11 +37,15 @@ public:
 
 private:
     status_flags choose_channels();
+    //! What a filter has left of those channels; empty if there was none.
+    matrix<T> filtered_span();
 
     sparse_model<T> d_stated;
     bool d_is_searched;
     std::vector<index> d_all_channels;
     working_model<T> d_working;
+    index d_revision = 0;
+    bool d_is_filtered = false;
     planar_matrix d_snapshots;
     double d_unit_power = 0;
     double d_floor = noise_floor;
@@ -50,6 +56,8 @@ private:
     planar_matrix d_raw;
     planar_matrix d_operand;
     planar_matrix d_rows;
+    planar_matrix d_gram;
+    planar_matrix d_factor;
     planar_matrix d_weights;
 };
 

@@ -85,7 +85,7 @@ struct reconstructor<T>::workspace {
     sparse_options options;
     robust_search<T> search;
     std::optional<sparse_em<T>> em{};
-    std::vector<index> em_channels{}; //!< Those that `em` was made for.
+    index em_revision = -1; //!< Of the model that `em` was made for.
     std::vector<matrix<T>> part_samples{};
 
     planar_matrix found_atoms{};
@@ -152,11 +152,11 @@ void reconstructor<T>::workspace::run_em(reconstruction<T>& result)
     if (options.pfa)
         threshold = power_test(*options.pfa, double(frame.parts() * frame.count())).ratio;
     const working_model<T>& model = frame.model();
-    if (em_channels != model.channels) {
+    if (em_revision != frame.revision()) {
         em.emplace(
             independent_parts(model.atoms, model.interference, model.interferer_dim),
             model.atoms.cols(), model.interferer_dim);
-        em_channels = model.channels;
+        em_revision = frame.revision();
     }
     part_samples.resize(em->parts().size());
     for (std::size_t i = 0; i < part_samples.size(); ++i)

@@ -43,7 +43,8 @@ void add_interference_shapes(const matrix<T>& interference,
 template <class T>
 working_model<T>::working_model(const sparse_model<T>& model,
                                 const std::vector<index>& used_channels,
-                                bool is_searched)
+                                bool is_searched,
+                                const matrix<T>& span)
     : channels(used_channels),
       atoms(model.dictionary),
       interference(model.interference),
@@ -51,12 +52,15 @@ working_model<T>::working_model(const sparse_model<T>& model,
 {
     const index caller_dim = model.dictionary.rows();
     const bool coloured = model.noise_shape.size() > 0;
-    if (coloured || static_cast<index>(channels.size()) < caller_dim) {
+    if (coloured || span.size() > 0 || static_cast<index>(channels.size()) < caller_dim) {
         to_working = matrix<T>::Identity(caller_dim, caller_dim)(channels, Eigen::all);
+        if (span.size() > 0)
+            to_working = product(span.adjoint(), to_working);
         from_working = to_working.adjoint();
     }
     if (coloured) {
-        const matrix<T> shape = model.noise_shape(channels, channels);
+        const matrix<T> shape =
+            product(to_working, product(model.noise_shape, from_working));
         const matrix<T> whitener = whitening_matrix(shape, 1e-12);
         to_working = product(whitener, to_working);
         from_working = product(from_working, product(shape, whitener.adjoint()));

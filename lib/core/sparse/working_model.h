@@ -12,9 +12,11 @@ namespace gr::clutter::core {
 template <class T>
 struct working_model {
     //! \param is_searched Only the search needs `planar_atoms` and `shapes`.
+    //! \param span Orthonormal directions on those channels; empty for all.
     working_model(const sparse_model<T>& model,
                   const std::vector<index>& used_channels,
-                  bool is_searched = true);
+                  bool is_searched = true,
+                  const matrix<T>& span = {});
 
     index dim() const { return atoms.rows(); }
     index parameters() const { return static_cast<index>(shapes.size()); }

@@ -2,6 +2,7 @@
 
 #include "core/tyler/training_set.h"
 
+#include "core/data_span.h"
 #include "core/dense.h"
 #include "core/usable_snapshots.h"
 
@@ -10,24 +11,6 @@
 namespace gr::clutter::core {
 
 namespace {
-
-//! A direction this far below the strongest holds rounding error, not receiver noise...
-constexpr double empty_share = 1e-10;
-//! ...if it is also this far below the next one.
-constexpr double rank_gap = 1e-4;
-
-index rank_of(const Eigen::VectorXd& eigenvalues, index dim, index count)
-{
-    const index most = std::min(dim, count);
-    for (index rank = 1; rank < most; ++rank) {
-        // Nearly square data is often nearly singular by chance.
-        const double share = (dim - rank) * (count - rank) > 2 ? empty_share : 1e-15;
-        if (eigenvalues[rank] < share * eigenvalues[0] &&
-            eigenvalues[rank] < rank_gap * eigenvalues[rank - 1])
-            return rank;
-    }
-    return most;
-}
 
 template <class T>
 matrix<T> selection(const std::vector<index>& rows, index dim)
@@ -66,6 +49,11 @@ void training_set::assign(matrix_in<T> snapshots)
     // The Gram matrix shows repeats along one side only. Repeated snapshots matter only
     // while they are few.
     bool suspect = !form_gram();
+    if (const std::vector<index> toggling = toggling_channels(); !toggling.empty()) {
+        matrix<T> silenced = snapshots;
+        silenced(toggling, Eigen::all) *= 0;
+        return assign<T>(silenced);
+    }
     if (!suspect && is_undersampled() && count() > 1) {
         d_repeats.distinct_rows(d_unit, d_channels);
         suspect = static_cast<index>(d_channels.size()) < dim();
@@ -92,15 +80,28 @@ bool training_set::form_gram()
         resized(d_factors, count()).setOnes();
         simd::scatter(d_unit, d_factors, d_gram);
     }
-    d_trial_factor.assign(d_gram);
-    if (!simd::cholesky(d_trial_factor))
-        return false;
-    const double least_pivot = std::sqrt(empty_share * trace(d_gram));
-    for (index i = 0; i < rank(); ++i) {
-        if (d_trial_factor.re(i)[i] < least_pivot)
-            return false;
+    return has_full_rank(d_gram, d_trial_factor);
+}
+
+// A channel that only toggles its lowest bit leaves most snapshots in one hyperplane,
+// onto which Tyler's fit would collapse.
+std::vector<index> training_set::toggling_channels() const
+{
+    constexpr double quiet_share = 0.01;
+    std::vector<index> channels;
+    if (is_undersampled())
+        return channels;
+    const double quiet = quiet_share * trace(d_gram) / double(dim());
+    for (index i = 0; i < dim(); ++i) {
+        if (d_gram.re(i)[i] == 0 || d_gram.re(i)[i] > quiet)
+            continue;
+        index zeros = 0;
+        for (index k = 0; k < count(); ++k)
+            zeros += d_unit.at(i, k) == 0.0 ? 1 : 0;
+        if (2 * zeros > count())
+            channels.push_back(i);
     }
-    return true;
+    return channels;
 }
 
 template <class T>
@@ -170,7 +171,9 @@ void training_set::keep_own_span(const matrix<T>& unit, const Eigen::ArrayXd& en
     const matrix<T> reduction = product(directions.leftCols(span).adjoint(), to_live);
     load(reduction, d_reduction);
     load(reduction.adjoint(), d_expansion);
-    load(product(directions.rightCols(rest).adjoint(), to_live), d_complement);
+    const bool may_hold_targets = !is_filtered<T>(directions.rightCols(rest));
+    load(product(directions.rightCols(may_hold_targets ? rest : 0).adjoint(), to_live),
+         d_complement);
     // Rounding is neither white nor steady, so it has to stay well under the floor.
     d_noise_floor = std::max(1e-12, rest > 0 ? 100 * powers[span] / powers.sum() : 0);
     d_status |= status::rank_deficient;

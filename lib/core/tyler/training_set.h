@@ -15,7 +15,7 @@ namespace gr::clutter::core {
  * and in working coordinates in which they have full rank.
  *
  * Working coordinates are the caller's unless is_reduced(). Dead and twin channels are
- * then gone, and data without noise is expressed in its own span.
+ * then gone, and filtered data, or data without noise, is expressed in its own span.
  */
 class training_set
 {
@@ -60,6 +60,7 @@ private:
     template <class T>
     void reload(const matrix<T>& unit, const Eigen::ArrayXd& energies);
     bool form_gram();
+    std::vector<index> toggling_channels() const;
 
     planar_matrix d_unit;
     planar_matrix d_energies;

@@ -206,3 +206,29 @@ def test_integration_finds_a_weak_target_that_lasts(rng):
     assert (
         clutter.anmf(cells, steering, training, integration=64).detected[64:].mean() > 0.9
     )
+
+
+@pytest.mark.parametrize(
+    "dim, notch", [(4, [0]), (16, [0]), (16, [5, 6, 7]), (64, [0])], ids=str
+)
+def test_a_notch_filter_does_not_blind_the_detector(rng, dim, notch):
+    steering = clutter.tones(dim, [0.21, -0.3])
+    x = gaussian(rng, (4 * dim + 4100, dim))
+    x[-100:] += 100 * steering[0]
+    spectra = np.fft.fft(x)
+    spectra[:, notch] = 0
+    x = single(np.fft.ifft(spectra))
+    result = anmf(x[4 * dim :], steering, x[: 4 * dim], pfa=0.01)
+    assert result.status == Status.RANK_DEFICIENT and result.rank == dim - len(notch)
+    assert (
+        result.detected[-100:, 0].all() and 0.003 < result.detected[:-100].mean() < 0.03
+    )
+
+
+def test_a_channel_that_toggles_its_lowest_bit_counts_as_dead(rng):
+    steering = clutter.doppler_bins(8)
+    x = np.round(gaussian(rng, (4000, 8)) * [*[30] * 7, 0.42])
+    x[-100:] += 300 * steering[2] * (np.arange(8) < 7)
+    result = anmf(x[32:], steering, x[:32])
+    assert result.rank == 7 and result.detected[-100:, 2].all()
+    assert result.detected[:-100].mean() < 0.004

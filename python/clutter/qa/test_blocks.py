@@ -8,7 +8,7 @@ from gnuradio import blocks, clutter, gr, pdu
 from gnuradio.clutter import Status
 from harness import as_pdu, deliver, detect, make, run, single, tag, wait_until
 from numpy.testing import assert_allclose, assert_array_equal
-from simulation import GAUSSIAN, SPIKY, gaussian, jammed, post, unit_rows
+from simulation import GAUSSIAN, SPIKY, gaussian, jammed, post, shape_of, unit_rows
 
 
 def stream(rng, count, dim=6, real=False):
@@ -354,10 +354,13 @@ def test_steering_vectors_and_atoms_on_a_dead_channel_alone(rng):
     assert np.flatnonzero(run(x, *chain).outputs[0].any(axis=0)).tolist() == [1]
 
 
-def test_a_covariance_message_saturates_as_the_stream_does(rng):
+def test_a_covariance_past_32_bits_keeps_its_shape(rng):
     x = single(1e25 * gaussian(rng, (20, 3)))
     result = run(x, clutter.covariance_estimator_c(3, 20), port="covariance")
     assert np.array_equal(result.messages[0][1], result.outputs[0][0])
+    matrix = result.outputs[0].reshape(3, 3).T.astype(complex)
+    expected = clutter.estimate_covariance(x).matrix
+    assert_allclose(shape_of(matrix), shape_of(expected), atol=0.03)
 
 
 def test_a_background_that_is_set_replaces_one_that_waits(rng):
@@ -376,3 +379,29 @@ def test_a_background_that_is_set_replaces_one_that_waits(rng):
     graph.stop()
     graph.wait()
     assert np.array_equal(block.matrix(), expected)
+
+
+def test_compression_of_snapshots_whose_mean_was_removed(rng):
+    atoms = clutter.line_array(8, np.arange(-80, 81, 2))
+    x = gaussian(rng, (512, 8))
+    x[256:] += 10 * gaussian(rng, (256, 1)) * atoms[50]
+    chain = (
+        clutter.compressor_c(atoms, 6, num_training=256),
+        clutter.sparse_reconstructor_c(atoms, 64, dim_in=6),
+    )
+    amplitudes = run(single(x - x.mean(axis=1, keepdims=True)), *chain).outputs[0]
+    assert (np.abs(amplitudes[256:]).mean(axis=0) > 1).nonzero()[0].tolist() == [50]
+
+
+@pytest.mark.parametrize("level", [0.3, 0.01])
+def test_a_channel_without_its_antenna_is_left_out(rng, level):
+    wanted, signal = clutter.line_array(8, 20), 3 * gaussian(rng, (4096, 1))
+    x = single(signal * wanted + gaussian(rng, (4096, 8)))
+    x[:, 3] = level * gaussian(rng, (4096,))
+    beamformer = clutter.beamformer_c(8, steering=wanted)
+    assert np.var(run(x, beamformer).outputs[0] - signal) < 0.25
+    finder = clutter.direction_spectrum_c(clutter.line_array(8, np.arange(-80, 81)))
+    chain = clutter.covariance_estimator_c(8, 1024), finder
+    found = run(x, *chain, floats=(0,), port="detections").messages
+    assert [one["azimuth_deg"] for one in found] == pytest.approx([20] * 4, abs=0.5)
+    assert beamformer.status() == finder.status() == Status.RANK_DEFICIENT

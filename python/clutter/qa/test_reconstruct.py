@@ -228,3 +228,14 @@ def test_twin_channels_are_seen_at_any_scale(rng, scale):
     found = reconstruct(scale * x, dictionary)
     assert found.status & Status.RANK_DEFICIENT
     assert_array_equal(found.support, [7, 31])
+
+
+@pytest.mark.parametrize("method", METHODS[:2])
+def test_snapshots_whose_mean_was_removed(rng, method):
+    bins = clutter.doppler_bins(8)
+    x = gaussian(rng, (2, 64, 8))
+    x[1] += 3 * gaussian(rng, (64, 1)) * bins[2]
+    x = single(x - x.mean(axis=2, keepdims=True))
+    found = reconstruct(x, bins, method=method)
+    assert [list(support) for support in found.support] == [[], [2]]
+    assert list(found.rank) == [7, 7]
