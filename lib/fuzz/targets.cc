@@ -115,6 +115,12 @@ const std::map<std::string, std::function<void(bytes)>>& targets()
         { "rd3", [](bytes input) { read_survey(save_pair("a.rad", "a.rd3", input)); } },
         { "dt1", [](bytes input) { read_survey(save_pair("a.hd", "a.dt1", input)); } },
         { "sigmf", read_sigmf },
+        { "collection",
+          [](bytes input) {
+              expect(
+                  !io::read_sigmf_collection(save("a.sigmf-collection", input)).empty(),
+                  "members");
+          } },
         { "calibration", read_calibration },
         { "positions", [](bytes input) { read_positions(save("a.csv", input)); } },
         { "array",

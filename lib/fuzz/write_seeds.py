@@ -62,6 +62,8 @@ def sigmf_seeds() -> Iterator[tuple[str, bytes]]:
         )
         text = json.dumps({"global": first, "captures": rest, "annotations": [{}]})
         yield "sigmf", pair(text.encode(), bytes(range(200)))
+    streams = [{"name": "a", "hash": ""}, ["b", ""]]
+    yield "collection", json.dumps({"collection": {"core:streams": streams}}).encode()
 
 
 def array_seeds() -> Iterator[tuple[str, bytes]]:
@@ -70,6 +72,7 @@ def array_seeds() -> Iterator[tuple[str, bytes]]:
         '\ufeffMast\r\nName;"X (cm)";Y (cm)\r\n\r\na;0,5;1\r\nb;\u22122;3\r\n',
         "# x y\n0.0 1.5\n1e-1 2\n",
         "1\t0\t0\t0\n2\t0\t1\t0\nend\n",
+        "Places in m\n# x (mm) y [cm] height\n1 2 3 m\n",
     ):
         yield "positions", table.encode()
     for description in ("ula:8:0.5", "uca:5:0,2:cw"):

@@ -34,6 +34,13 @@ words words_of(const std::string& text)
     return found;
 }
 
+bool has_any(const table_cell& cell, const words& wanted)
+{
+    const words all = words_of(cell.text);
+    return std::find_first_of(all.begin(), all.end(), wanted.begin(), wanted.end()) !=
+           all.end();
+}
+
 class position_table
 {
 public:
@@ -50,7 +57,7 @@ public:
         while (!rows.empty() && (rows.back().numbers() == 0 || is_summary(rows.back())))
             rows.pop_back();
         if (rows.empty())
-            reject(d_path, "has no row of numbers in ASCII or UTF-8 text");
+            reject(d_path, "has no row of numbers without units, in ASCII or UTF-8 text");
 
         // A title may hold a number too, but not as many as the data.
         const auto first_data =
@@ -86,10 +93,7 @@ private:
 
     static bool is_summary(const table_row& row)
     {
-        const words label = words_of(row.cells[0].text);
-        const auto summaries = { "total", "totals", "sum", "mean", "average" };
-        return std::find_first_of(label.begin(), label.end(), summaries.begin(),
-                                  summaries.end()) != label.end();
+        return has_any(row.cells[0], { "total", "totals", "sum", "mean", "average" });
     }
 
     static std::optional<int> axis_named(const table_cell& cell)
@@ -132,7 +136,8 @@ private:
         }
         if (bracket != std::string::npos ||
             std::count(all.begin(), all.end(), "in") > 0 ||
-            boost::icontains(name, "wavelength") || boost::icontains(name, "lambda"))
+            std::any_of(all.begin(), all.end(), is_unsupported_unit) ||
+            boost::contains(name, "\u03bb") || boost::contains(name, "\u00b5"))
             reject(d_path, "line ", line, " has \"", name.substr(0, 40),
                    "\", but the unit must be m, cm, mm, in or ft");
         return std::nullopt;
@@ -148,6 +153,13 @@ private:
             if (axes[*axis])
                 reject(d_path, "line ", header.line, " names ", "xyz"[*axis], " twice");
             axes[*axis] = { column, unit_of(header.cells[column].text, header.line) };
+        }
+        for (const table_cell& cell : header.cells) {
+            if (!axes[2] &&
+                has_any(cell, { "height", "h", "altitude", "alt", "elevation", "up" }))
+                reject(
+                    d_path, "line ", header.line, " has \"", cell.text.substr(0, 40),
+                    "\" but no z; name it z if it is the third coordinate, or remove it");
         }
         for (const table_row& row : d_table.rows) {
             if (row.line > header.line && row.cells.size() > header.cells.size() &&
@@ -207,15 +219,16 @@ private:
             return;
         const std::vector<table_row>& data = d_table.rows;
         for (const table_row& row : all_rows) {
-            if (!row.is_comment && row.line >= data.front().line &&
-                row.line <= data.back().line)
-                continue;
+            const bool is_data = !row.is_comment && row.line >= data.front().line &&
+                                 row.line <= data.back().line;
             std::string text;
             for (std::size_t i = 0; i < row.cells.size(); ++i) {
-                // Any other name in the header has a column of its own.
-                if (row.line != header_line || i == last_column ||
-                    i >= data.back().cells.size())
-                    text += row.cells[i].text + ' ';
+                const std::string cell = boost::to_lower_copy(row.cells[i].text);
+                const bool names_other_column = row.line == header_line &&
+                                                i != last_column &&
+                                                i < data.back().cells.size();
+                if (is_data ? metres_in(cell).has_value() : !names_other_column)
+                    text += cell + ' ';
             }
             if (const auto unit = stated_unit(text))
                 reject(d_path, "line ", row.line, " says ", *unit,
@@ -243,7 +256,14 @@ private:
         if (data != rows.begin() && last.numbers() > 1 && !is_comment(data[-1]) &&
             data[-1].cells.size() == last.cells.size())
             ask_for_header(data[-1], "names other columns, or lacks a number");
+        if (data != rows.begin() && data[-1].cells.size() == last.cells.size() &&
+            has_any(data[-1].cells.back(),
+                    { "angle", "azimuth", "phi", "theta", "lon", "longitude" }))
+            ask_for_header(data[-1], "names other columns");
         rows.erase(rows.begin(), data);
+        if (rows.size() > 1 && axis_named(rows[0].cells[0]) == 0 &&
+            axis_named(rows[1].cells[0]) == 1)
+            ask_for_header(rows[0], "holds an axis, but each row must be an element");
         for (const table_row& row : rows) {
             if (!is_comment(row) && row.cells.size() != last.cells.size())
                 reject(d_path, "line ", row.line, " has ", row.cells.size(),
@@ -275,7 +295,7 @@ private:
 
     bool counts_rows(std::size_t column) const
     {
-        double next = d_table.rows[0].cells[column].number == 1.0 ? 1 : 0;
+        double next = d_table.rows[0].cells[column].number.value_or(0);
         return std::all_of(
             d_table.rows.begin(), d_table.rows.end(), [&](const auto& row) {
                 return is_comment(row) ||

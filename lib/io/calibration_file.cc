@@ -32,7 +32,7 @@ core::channel_calibration read_calibration(const fs::path& path)
                std::quoted(format_name));
     if (field(file, "version") != format_version)
         reject(path, "is not of version ", format_version,
-               ", the latest that this release reads");
+               " (a number, without quotes), the latest that this release reads");
     const json& channels = field(file, "channels");
     if (!channels.is_array() || channels.empty())
         reject(path, "has no list of channels");

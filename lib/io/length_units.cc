@@ -5,6 +5,7 @@
 #include <boost/algorithm/string.hpp>
 
 #include <map>
+#include <set>
 #include <vector>
 
 namespace gr::clutter::io {
@@ -32,6 +33,14 @@ std::optional<double> metres_in(const std::string& word)
     return found == units.end() ? std::nullopt : std::optional(found->second);
 }
 
+bool is_unsupported_unit(const std::string& word)
+{
+    static const std::set<std::string> units = {
+        "um", "nm", "dm", "mil", "mils", "yd", "wl", "wavelength", "wavelengths", "lambda"
+    };
+    return units.count(word) > 0;
+}
+
 std::optional<std::string> stated_unit(std::string text)
 {
     boost::to_lower(text);
@@ -45,11 +54,12 @@ std::optional<std::string> stated_unit(std::string text)
     for (const std::string& word : words) {
         const bool is_last = &word == &words.back();
         const bool is_announced = before == "in" || boost::starts_with(before, "unit");
-        const bool is_other =
-            metres_in(word).value_or(1) != 1 && (word != "in" || is_last);
-        if (is_other && (is_announced || is_last) && !boost::is_digit()(before.back()))
-            return word;
-        if (is_announced && (word == "wavelengths" || word == "lambda"))
+        // These two are everyday words as well.
+        const bool is_word =
+            (word == "in" && !is_last) || (word == "foot" && !is_announced);
+        if (is_unsupported_unit(word) ? is_announced
+                                      : metres_in(word).value_or(1) != 1 && !is_word &&
+                                            !boost::is_digit()(before.back()))
             return word;
         before = word;
     }

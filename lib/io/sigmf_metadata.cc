@@ -180,4 +180,22 @@ sigmf_metadata read_sigmf_metadata(const fs::path& path)
     return metadata;
 }
 
+std::vector<fs::path> read_sigmf_collection(const fs::path& path)
+{
+    const json document = read_json(path, 1);
+    const json& streams = field(field(document, "collection"), "core:streams");
+    if (!streams.is_array() || streams.empty())
+        reject(path, "has no list core:streams in its section \"collection\"");
+    std::vector<fs::path> members;
+    for (const json& stream : streams) {
+        // Before SigMF 1.1, a stream was the pair of its name and its hash.
+        const json& name =
+            stream.is_array() && !stream.empty() ? stream[0] : field(stream, "name");
+        if (!name.is_string())
+            reject(path, "entry ", members.size() + 1, " of core:streams has no name");
+        members.push_back(path.parent_path() / (name.get<std::string>() + ".sigmf-meta"));
+    }
+    return members;
+}
+
 } // namespace gr::clutter::io

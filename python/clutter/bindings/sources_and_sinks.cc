@@ -86,6 +86,27 @@ py::dict describe_sigmf(handle path)
         "partial_bytes"_a = reader.partial_bytes());
 }
 
+//! The first sample of each, and its time as (whole seconds, fraction) or None.
+py::list captures_of(handle path)
+{
+    const io::sigmf_metadata metadata = io::read_sigmf_metadata(to_path(path));
+    py::list captures;
+    for (const auto& [first_sample, header_bytes, frequency, time] : metadata.captures)
+        captures.append(py::make_tuple(
+            first_sample, time ? py::object(py::make_tuple(time->seconds, time->fraction))
+                               : py::none()));
+    return captures;
+}
+
+//! As bytes, because a folder's name need not be UTF-8.
+py::list members_of(handle path)
+{
+    py::list members;
+    for (const std::filesystem::path& member : io::read_sigmf_collection(to_path(path)))
+        members.append(py::bytes(member.string()));
+    return members;
+}
+
 } // namespace
 
 void bind_sources_and_sinks(py::module_& module)
@@ -96,6 +117,8 @@ void bind_sources_and_sinks(py::module_& module)
     bind_sigmf_source<float>(module, "sigmf_source_f");
     module.def("describe_sigmf", describe_sigmf, "path"_a,
                "The sizes and metadata of a SigMF recording.");
+    module.def("sigmf_captures", captures_of, "path"_a);
+    module.def("sigmf_members", members_of, "path"_a);
 
     py::class_<detection_logger, gr::block, gr::basic_block, detection_logger::sptr>(
         module, "detection_logger",

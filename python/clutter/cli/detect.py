@@ -179,6 +179,15 @@ def run(settings: argparse.Namespace) -> None:
             )
 
     tested = statistics.live
+    if (untested := cells.snapshots - tested - detector.bad_snapshots()) > 0:
+        notes.append(
+            f"Note: {untested} snapshots were not tested, for lack of training"
+            + (
+                "; with --guard 0, later ones train too."
+                if "training_mode" not in plan
+                else "."
+            )
+        )
     chance = settings.pfa * tested
     title = f"{cells.path.name}: {len(table['id'])} detections at Pfa {settings.pfa:g}"
     picture = draw(title, table, statistics.peaks, thresholds.peaks, across, up, chance)

@@ -221,14 +221,18 @@ def search(recording: Recording, settings: argparse.Namespace) -> Result:
     notes += check_samples(estimator, recording.snapshots, recording.path)
     if any(block.status() & Status.STALE_CALIBRATION for block in correction):
         notes.append(f"Note: {settings.calibration} was measured at another frequency.")
+    is_unbroken = recording.facts.get("captures", 1) == 1
     windows = spectra.live - finder.bad_snapshots()
     if windows == 0:
         raise ValueError(f"{recording.path}: fewer than two channels carry a signal")
 
+    # A last window of a few samples must not count against a source.
+    if is_unbroken and 0 < recording.snapshots % length < length / 2:
+        windows = min(windows, recording.snapshots // length)
+
     rate = recording.sample_rate or 1
     rows = spectra.peaks[: -(-spectra.live // spectra.step)]
     # Each further capture cuts a window short, so the rows are then spread evenly.
-    is_unbroken = recording.facts.get("captures", 1) == 1
     row_samples = (
         spectra.step * length if is_unbroken else recording.snapshots / len(rows)
     )
@@ -278,7 +282,7 @@ def sources_in(found: Table, steering: arrays.Steering, windows: int) -> Table:
         "azimuth_deg": np.array([azimuth for _, azimuth in sources], float),
         **{name: median(name) for name in medians},
         "statistic": median("statistic"),
-        "share_of_windows": each(len) / windows,
+        "share_of_windows": np.minimum(each(len) / windows, 1),
         "index": each(lambda track: found["index"][track[0]], int),
         "last_index": each(lambda track: found["index"][track[-1]], int),
     }

@@ -24,7 +24,7 @@ COLUMN_TYPES = {
 }
 EXPLANATIONS = {
     Status.REPEATED_SNAPSHOTS: "some training snapshots repeat others and were left out",
-    Status.RANK_DEFICIENT: "there are dead or identical channels, or there is no noise",
+    Status.RANK_DEFICIENT: "there are dead or twin channels, a notch, or no noise",
     Status.NO_ESTIMATE: "some stretches had too few usable snapshots to be tested",
     Status.NOT_CONVERGED: "some fits stopped short of the tolerance",
     Status.SHRINKAGE_RAISED: "some fits needed more shrinkage than was asked for",
@@ -144,7 +144,9 @@ def check_samples(block: Any, snapshots: int, path: Path) -> list[str]:
     """Notes on what was wrong with a block's input. Raises if none of it was usable."""
     bad = block.bad_snapshots()
     if bad == snapshots:
-        raise ValueError(f"{path}: every snapshot is zero or not finite")
+        raise ValueError(
+            f"{path}: every snapshot is zero or not finite; one bad value spoils it"
+        )
     notes = [f"{bad} of {snapshots} snapshots were zero or not finite"] if bad else []
     notes += [text for flag, text in EXPLANATIONS.items() if block.status() & flag]
     return [f"Note: {note}." for note in notes]

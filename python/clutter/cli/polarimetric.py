@@ -95,6 +95,12 @@ class Pulses:
         shape = facts.get("shape", (facts["samples"], facts["channels"]))
         if len(shape) == 2 and shape[1] % CHANNELS == 0:
             recording = Recording.open(path, (cells or 1) if shape[1] == CHANNELS else 1)
+            for start, _ in recording.captures():
+                if start % recording.pulses and start < facts["samples"]:
+                    raise ValueError(
+                        f"{path}: the capture at sample {start} starts within a pulse of"
+                        f" {recording.pulses} cells, so the later ranges are not known"
+                    )
             found = cls(
                 recording.snapshots, recording.dim // CHANNELS, recording.source(True)
             )

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Recordings on disk, as sources of snapshots."""
-import json
+import os
 import re
 import sys
 from dataclasses import dataclass
@@ -11,13 +11,13 @@ import numpy as np
 from gnuradio import blocks, gr
 
 from .. import describe_sigmf, sigmf_source_c, sigmf_source_f
+from .._native import sigmf_captures, sigmf_members
 from ..results import Array
 
 WORK_DONE = -1
 #: What a file sink's bare complex64 samples of one channel are called.
 BARE_SUFFIXES = (".cfile", ".fc32", ".cf32", ".c64")
 COLLECTION_SUFFIX = ".sigmf-collection"
-MOST_COLLECTION_BYTES = 1 << 20
 
 
 def load_array(path: Path) -> Array:
@@ -54,15 +54,21 @@ def load_vectors(path: Path, length: int) -> Array:
 class ArraySource(gr.sync_block):
     """Plays (snapshots, ...) values of any type and strides, a buffer at a time."""
 
-    def __init__(self, snapshots: Array, dim: int, sample_type: type) -> None:
+    def __init__(
+        self, snapshots: Array, dim: int, sample_type: type, centres: bool = True
+    ) -> None:
         super().__init__("array_source", None, [(sample_type, (dim,))])
         self.rest = snapshots
+        self.zero = 0.0
+        if centres and snapshots.dtype.kind == "u" and snapshots.size > 0:
+            # A converter's zero is mid-scale, but the type does not tell its bits.
+            self.zero = float(snapshots[:: 1 + snapshots.size // (1 << 20)].mean())
 
     def work(self, _inputs: list[Array], outputs: list[Array]) -> int:
         batch, self.rest = np.split(self.rest, [len(outputs[0])])
         room = outputs[0][: len(batch)]
         with np.errstate(over="ignore"):
-            room[:] = batch.reshape(room.shape)
+            room[:] = (batch - self.zero if self.zero else batch).reshape(room.shape)
         return len(batch) or WORK_DONE
 
 
@@ -111,7 +117,8 @@ class Recording:
     @classmethod
     def open(cls, path: Path, pulses: int = 1, channel: int | None = None) -> "Recording":
         if path.suffix.lower() == COLLECTION_SUFFIX:
-            return open_antennas(members_of(path), pulses, channel, path)
+            members = [Path(os.fsdecode(name)) for name in sigmf_members(path)]
+            return open_antennas(members, pulses, channel, path)
         facts = describe(path)
         if len(facts.get("shape", ())) > 2:
             raise ValueError(
@@ -149,6 +156,10 @@ class Recording:
     def sample_rate(self) -> float | None:
         rate: float | None = self.facts.get("sample_rate")
         return rate
+
+    def captures(self) -> list[tuple[int, Any]]:
+        """Each one's first sample and its time, where the file is one SigMF recording."""
+        return sigmf_captures(self.path) if "partial_bytes" in self.facts else [(0, None)]
 
     def open_alike(self, path: Path) -> "Recording":
         """Another recording, cut in the same way into snapshots of the same length."""
@@ -209,21 +220,6 @@ class JoinedSource(gr.hier_block2):
         return str(next(filter(None, errors), ""))
 
 
-def members_of(collection: Path) -> list[Path]:
-    if collection.stat().st_size > MOST_COLLECTION_BYTES:
-        raise ValueError(f"{collection}: is larger than the limit of 1 MiB")
-    try:
-        streams = json.loads(collection.read_bytes())["collection"]["core:streams"]
-        # Before SigMF 1.1, a stream was the pair of its name and its hash.
-        names = [each[0] if isinstance(each, list) else each["name"] for each in streams]
-        paths = [collection.parent / f"{name}.sigmf-meta" for name in names]
-    except (ValueError, LookupError, TypeError, RecursionError):
-        paths = []
-    if not paths:
-        raise ValueError(f"{collection}: is not JSON with names in core:streams")
-    return paths
-
-
 def require_clear_order(paths: Sequence[Path]) -> None:
     """A shell's * puts antenna 10 before antenna 2."""
     names = [str(path) for path in paths]
@@ -270,6 +266,12 @@ def open_antennas(
     if pulses > 1 or channel is not None:
         raise ValueError(f"choose a --channel from 0 to {len(paths) - 1} to cut")
 
+    if len({each.captures()[0][1] for each in antennas} - {None}) > 1:
+        print(
+            f"{first.path}: the antennas' files give different start times,"
+            " but are joined from their first samples",
+            file=sys.stderr,
+        )
     shortest = min(antennas, key=lambda each: each.snapshots)
     if any(each.snapshots > shortest.snapshots for each in antennas):
         print(

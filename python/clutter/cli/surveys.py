@@ -111,5 +111,7 @@ class Survey:
     def source(self) -> gr.sync_block:
         """A new block that plays the traces once, each as a vector of floats."""
         if is_array(self.path):
-            return ArraySource(load_array(self.path), self.samples, np.float32)
+            return ArraySource(
+                load_array(self.path), self.samples, np.float32, centres=False
+            )
         return survey_source(self.path, self.channel)

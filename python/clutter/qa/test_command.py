@@ -154,3 +154,30 @@ def test_a_failure_is_one_line_and_leaves_no_result(
     assert ending.value.code != 0 and printed.out == ""
     assert words in printed.err and printed.err.count("\n") == 1
     assert not list(tmp_path.glob("gr_clutter_out/*"))
+
+
+def test_unsigned_samples_lose_their_offset(job, rng):
+    atoms = rng.normal(size=(20, 8))
+    x = 30 * rng.normal(size=(64, 1)) * atoms[7] + 10 * rng.normal(size=(64, 8))
+    np.save("atoms.npy", atoms)
+    np.save("counts.npy", np.round(x + 2048).astype(np.uint16))
+    table = job("reconstruct", "counts.npy", "--dictionary", "atoms.npy")
+    assert table["id"].tolist() == [7]
+
+
+def test_snapshots_that_only_train_are_counted(job, rng, capsys):
+    np.save("sea.npy", rng.normal(size=1600))
+    job("detect", "sea.npy", "--pulses", 16)
+    assert "32 snapshots were not tested" in capsys.readouterr().out
+    job("detect", "sea.npy", "--pulses", 16, "--guard", 0)
+    assert "not tested" not in capsys.readouterr().out
+
+
+def test_a_capture_that_starts_within_a_pulse_is_refused(job, tmp_path, capsys):
+    np.ones((80, 4), np.complex64).tofile("sea.sigmf-data")
+    facts = {"core:datatype": "cf32_le", "core:num_channels": 4}
+    captures = [{"core:sample_start": start} for start in (0, 16, 35)]
+    text = json.dumps({"global": facts, "captures": captures})
+    (tmp_path / "sea.sigmf-meta").write_text(text)
+    assert main(["polarimetric", "sea.sigmf-meta", "--cells", "8"]) == 1
+    assert "sample 35 starts within a pulse" in capsys.readouterr().err

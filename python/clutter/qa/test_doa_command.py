@@ -164,3 +164,29 @@ def test_refusals(job, rng, capsys, arguments, cause):
         np.save(name, values)
     assert main(["doa", *arguments.split()]) == 1
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        (
+            '\ufeff{"Collection": //\r\n{"Core:Streams": [["a"], {"Name": "b"}]}}',
+            "",
+        ),
+        ('{"collection": {"core:streams": [\n{"name": "a"},]}}', "line 2"),
+        ('{"collection": {"core:streams": [{"name": "a"}, []]}}', "entry 2"),
+        ("[]", "no list core:streams"),
+    ],
+)
+def test_collections_as_people_save_them(job, rng, tmp_path, capsys, text, cause):
+    for name in "ab":
+        save_sigmf(name, single(gaussian(rng, (9,))))
+    (tmp_path / "all.sigmf-collection").write_bytes(text.encode())
+    assert main(["info", "all.sigmf-collection"]) == bool(cause)
+    output, errors = capsys.readouterr()
+    assert cause in errors if cause else json.loads(output)["channels"] == 2
+
+
+def test_a_last_window_of_one_sample_does_not_halve_a_share(job, rng):
+    np.save("air.npy", recording(rng, [([70], [20])] * 2)[:1025])
+    assert job("doa", "air.npy", *CIRCLE)["share_of_windows"].tolist() == [1]

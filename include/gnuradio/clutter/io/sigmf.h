@@ -33,6 +33,10 @@ struct sigmf_metadata {
 //! \param path Either file of the pair, or their name without the extension.
 CLUTTER_API sigmf_metadata read_sigmf_metadata(const std::filesystem::path& path);
 
+//! The metadata files of the recordings in a `.sigmf-collection`, in its order.
+CLUTTER_API std::vector<std::filesystem::path>
+read_sigmf_collection(const std::filesystem::path& path);
+
 //! Reads a SigMF recording. A file that cannot be read throws std::invalid_argument.
 class CLUTTER_API sigmf_reader
 {
