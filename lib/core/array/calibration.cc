@@ -2,14 +2,13 @@
 
 #include <gnuradio/clutter/core/calibration.h>
 
+#include "core/array/delays.h"
 #include "core/array/eigenmodes.h"
-#include "core/dense.h"
+#include "core/array/offsets.h"
 #include "core/numerics.h"
 #include "core/require.h"
 
 #include <gnuradio/clutter/core/covariance.h>
-
-#include <unsupported/Eigen/FFT>
 
 #include <algorithm>
 
@@ -29,124 +28,6 @@ template <class... Words>
     (message << ... << cause);
     throw std::runtime_error(message.str());
 }
-
-Eigen::ArrayXd usable_powers(const Eigen::VectorXcd& samples)
-{
-    return samples.array().abs2().unaryExpr(
-        [](double power) { return is_usable(power) ? power : 0; });
-}
-
-//! Without the receiver's offset. Samples that are zero or not finite stay as they are.
-Eigen::VectorXcd centred(const Eigen::VectorXcd& samples)
-{
-    const Eigen::ArrayXd powers = usable_powers(samples);
-    const auto is_usual = (powers > 0 && powers <= 100 * median(powers)).eval();
-    const complex offset =
-        is_usual.select(samples, 0).sum() / double(std::max<index>(1, is_usual.count()));
-    return (powers > 0).select(samples.array() - offset, samples);
-}
-
-//! With unit magnitudes, so that no burst rules.
-Eigen::VectorXcd phases_of(const Eigen::VectorXcd& samples)
-{
-    return centred(samples).unaryExpr([](const complex& x) {
-        return is_usable(std::norm(x)) ? x / std::sqrt(std::norm(x)) : 0.0;
-    });
-}
-
-//! By the median power, which neither an offset nor a burst can raise.
-index first_live_channel(matrix_in<complex> snapshots)
-{
-    Eigen::ArrayXd powers(snapshots.rows());
-    for (index i = 0; i < powers.size(); ++i)
-        powers[i] = median(usable_powers(centred(snapshots.row(i))));
-    const double least = dead_power(powers);
-    return std::find_if(powers.begin(), powers.end() - 1,
-                        [&](double power) { return power > least; }) -
-           powers.begin();
-}
-
-// A constant is the receiver's offset, unless it can only be a carrier at 0 Hz: strong,
-// unlike from channel to channel, and with no other source beside it.
-void remove_offsets(matrix<complex>& snapshots)
-{
-    matrix<complex> rest(snapshots.rows(), snapshots.cols());
-    for (index i = 0; i < rest.rows(); ++i)
-        rest.row(i) = centred(snapshots.row(i));
-    const auto finite = [](const complex& x) {
-        return is_usable(std::norm(x)) ? x : 0.0;
-    };
-    const Eigen::VectorXcd offsets =
-        (snapshots - rest).unaryExpr(finite).rowwise().mean();
-    const matrix<complex> usable = rest.unaryExpr(finite);
-    const matrix<complex> gram = product(usable, usable.adjoint()) / double(rest.cols());
-    const Eigen::VectorXd powers =
-        gram.diagonal().real().cwiseMax(1e-12 * offsets.cwiseAbs2());
-    const index related =
-        (gram.array().abs2() > 0.02 * (powers * powers.transpose()).array()).count();
-
-    const bool is_carrier =
-        (offsets.array().abs2() >= 3 * powers.array()).all() && related <= rest.rows() &&
-        distance_between(offsets, Eigen::VectorXcd::Ones(offsets.size())) > 1e-3;
-    if (!is_carrier)
-        snapshots = std::move(rest);
-}
-
-class delay_finder
-{
-public:
-    delay_finder(const Eigen::VectorXcd& reference, index max_delay)
-        : d_max_delay(max_delay),
-          d_terms(double(reference.size() - 2 * max_delay)),
-          d_size(fast_fft_size(reference.size()))
-    {
-        // Only the middle is used, so that each lag sums as many terms.
-        Eigen::VectorXcd middle = phases_of(reference);
-        middle.head(max_delay).setZero();
-        middle.tail(max_delay).setZero();
-        d_reference = transform(middle).conjugate();
-    }
-
-    index delay_of(const Eigen::VectorXcd& channel)
-    {
-        const Eigen::VectorXcd cross =
-            transform(phases_of(channel)).cwiseProduct(d_reference);
-        const Eigen::ArrayXd match =
-            Eigen::VectorXcd(d_fft.inv(cross)).cwiseAbs() / d_terms;
-        Eigen::ArrayXd by_lag(2 * d_max_delay + 1);
-        by_lag << match.tail(d_max_delay), match.head(d_max_delay + 1);
-        const double peak = by_lag.maxCoeff();
-        const double by_chance = 5 * std::sqrt(std::max(1e-6, 1 - peak * peak) / d_terms);
-        const auto at = [&](index lag) { return by_lag[lag + d_max_delay]; };
-
-        // A carrier matches at any lag, and a signal that repeats at many. The least
-        // wins.
-        index lag = 0;
-        while (at(lag) < peak - by_chance)
-            lag = lag > 0 ? -lag : 1 - lag;
-        index best = lag;
-        for (const index step = lag > 0 ? 1 : -1;
-             lag != 0 && std::abs(lag) <= d_max_delay && at(lag) > peak - 2 * by_chance;
-             lag += step) {
-            if (at(lag) > at(best))
-                best = lag;
-        }
-        return best;
-    }
-
-private:
-    Eigen::VectorXcd transform(Eigen::VectorXcd samples)
-    {
-        samples.conservativeResizeLike(Eigen::VectorXcd::Zero(d_size));
-        return d_fft.fwd(samples);
-    }
-
-    index d_max_delay;
-    double d_terms;
-    index d_size;
-    Eigen::FFT<double> d_fft;
-    Eigen::VectorXcd d_reference;
-};
 
 struct common_source {
     Eigen::VectorXcd response; //!< 0 on a channel that is dead or a twin.
@@ -238,11 +119,8 @@ calibration_result measure_channels(matrix_in<complex> snapshots,
         fail("the stream broke off after ", snapshots.cols(), " snapshots, and ", least,
              " are needed");
 
-    const index reference = first_live_channel(snapshots);
     channel_calibration found = channel_calibration::ideal(dim);
-    delay_finder finder(snapshots.row(reference), max_delay);
-    for (index i = reference + 1; i < dim; ++i)
-        found.delays[i] = finder.delay_of(snapshots.row(i));
+    found.delays = measure_delays(snapshots, max_delay);
 
     const auto [earliest, latest] = found.reach();
     matrix<complex> aligned(dim, snapshots.cols() - (latest - earliest));
@@ -255,9 +133,7 @@ calibration_result measure_channels(matrix_in<complex> snapshots,
     index worst = 0;
     const double coherence = source.coherences.minCoeff(&worst);
     if (!(coherence > least_coherence))
-        fail("channel ", worst,
-             " does not hear the source, or is over "
-             "max_delay, ",
+        fail("channel ", worst, " does not hear the source, or is over max_delay, ",
              max_delay, " samples, off");
     const index half = aligned.cols() / 2;
     const Eigen::ArrayXd levels = source.response.array().abs().max(1e-300);
