@@ -208,18 +208,31 @@ private:
     number d_whitener[room][room]; //!< Lower triangular.
 };
 
+template <int Dim>
+double evaluate_all(small_systems& systems)
+{
+    double cost = 0;
+    for (index first = 0; first < systems.powers.cols(); first += lanes<double>)
+        cost += model_lanes<Dim>(systems, first).evaluate();
+    return cost;
+}
+
 } // namespace
 
 double small_systems_kernel(small_systems& systems)
 {
     systems.total_slope.set_zero();
-    double cost = 0;
-    // Four is the size of a polarimetric radar's cell.
-    for (index first = 0; first < systems.powers.cols(); first += hn::Lanes(d))
-        cost += systems.background.rows() == 4
-                    ? model_lanes<4>(systems, first).evaluate()
-                    : model_lanes<0>(systems, first).evaluate();
-    return cost;
+    // A polarimetric radar's cell has four values, or fewer after compression.
+    switch (systems.background.rows()) {
+    case 2:
+        return evaluate_all<2>(systems);
+    case 3:
+        return evaluate_all<3>(systems);
+    case 4:
+        return evaluate_all<4>(systems);
+    default:
+        return evaluate_all<0>(systems);
+    }
 }
 
 } // namespace gr::clutter::simd::HWY_NAMESPACE
