@@ -12,26 +12,32 @@ bool has_full_rank(const planar_matrix& gram, planar_matrix& scratch);
 //! From the eigenvalues, largest first, of `count` snapshots of `dim` values.
 index rank_of(const Eigen::VectorXd& eigenvalues, index dim, index count);
 
-//! Whether these few empty directions, as columns, show that each snapshot lost its mean.
+//! Whether these orthonormal columns span the constant vector, which is zero Doppler.
+template <class T>
+bool holds_constant(matrix_in<T> directions)
+{
+    return directions.colwise().sum().squaredNorm() >
+           (1 - 1e-6) * double(directions.rows());
+}
+
+//! Whether these empty directions show that each snapshot has lost its mean.
 template <class T>
 bool lacks_mean(matrix_in<T> empty)
 {
-    const auto dim = double(empty.rows());
-    return dim >= 4 && 4 * empty.cols() <= empty.rows() &&
-           empty.colwise().sum().squaredNorm() > (1 - 1e-6) * dim;
+    return empty.rows() >= 4 && empty.cols() == 1 && holds_constant<T>(empty);
 }
 
 /*!
- * Whether a filter has emptied these directions, as a clutter notch does, so that no
- * target can be in them either. Else the data is a few signals without noise.
+ * Whether a notch at zero Doppler has emptied these directions, so that no target can be
+ * in them either. Else the data is a few signals without noise.
  */
 template <class T>
-bool is_filtered(matrix_in<T> empty)
+bool is_notched(matrix_in<T> empty)
 {
     constexpr index most_signals = 6;
     return lacks_mean<T>(empty) ||
-           (empty.cols() > 0 && 4 * empty.cols() <= empty.rows() &&
-            empty.rows() - empty.cols() > most_signals);
+           (4 * empty.cols() <= empty.rows() &&
+            empty.rows() - empty.cols() > most_signals && holds_constant<T>(empty));
 }
 
 } // namespace gr::clutter::core

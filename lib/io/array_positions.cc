@@ -156,7 +156,8 @@ private:
         }
         for (const table_cell& cell : header.cells) {
             if (!axes[2] &&
-                has_any(cell, { "height", "h", "altitude", "alt", "elevation", "up" }))
+                (has_any(cell, { "height", "altitude", "alt", "elevation" }) ||
+                 boost::iequals(cell.text, "h")))
                 reject(
                     d_path, "line ", header.line, " has \"", cell.text.substr(0, 40),
                     "\" but no z; name it z if it is the third coordinate, or remove it");
@@ -227,7 +228,7 @@ private:
                 const bool names_other_column = row.line == header_line &&
                                                 i != last_column &&
                                                 i < data.back().cells.size();
-                if (is_data ? metres_in(cell).has_value() : !names_other_column)
+                if (is_data ? metres_in(cell) && cell != "in" : !names_other_column)
                     text += cell + ' ';
             }
             if (const auto unit = stated_unit(text))

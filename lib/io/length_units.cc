@@ -29,7 +29,8 @@ std::optional<double> metres_in(const std::string& word)
         { "feet", foot },
     };
     const auto found = units.find(boost::replace_first_copy(
-        boost::trim_right_copy_if(word, boost::is_any_of("s")), "metre", "meter"));
+        word.size() > 3 ? boost::trim_right_copy_if(word, boost::is_any_of("s")) : word,
+        "metre", "meter"));
     return found == units.end() ? std::nullopt : std::optional(found->second);
 }
 
@@ -50,18 +51,23 @@ std::optional<std::string> stated_unit(std::string text)
     std::vector<std::string> words;
     boost::split(words, text, !boost::is_alnum(), boost::token_compress_on);
 
-    std::string before = " ";
-    for (const std::string& word : words) {
-        const bool is_last = &word == &words.back();
-        const bool is_announced = before == "in" || boost::starts_with(before, "unit");
-        // These two are everyday words as well.
-        const bool is_word =
-            (word == "in" && !is_last) || (word == "foot" && !is_announced);
+    const auto is_number = [&](std::size_t i) {
+        return i < words.size() && boost::is_digit()(words[i][0]);
+    };
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        const std::string& word = words[i];
+        const bool is_last = i + 1 == words.size();
+        const bool is_announced =
+            i > 0 && (words[i - 1] == "in" || boost::starts_with(words[i - 1], "unit"));
+        if (is_unsupported_unit(word) ? is_number(i + 1) : i > 0 && is_number(i - 1))
+            continue;
+        // These are everyday words as well.
+        const bool is_word = (word == "in" && !is_last) ||
+                             (word == "foot" && !is_announced) ||
+                             (word == "ft" && !is_announced && !is_last);
         if (is_unsupported_unit(word) ? is_announced
-                                      : metres_in(word).value_or(1) != 1 && !is_word &&
-                                            !boost::is_digit()(before.back()))
+                                      : metres_in(word).value_or(1) != 1 && !is_word)
             return word;
-        before = word;
     }
     return std::nullopt;
 }

@@ -3,6 +3,7 @@
 #include "io/text_table.h"
 
 #include "io/files.h"
+#include "io/length_units.h"
 
 #include <boost/tokenizer.hpp>
 
@@ -26,7 +27,10 @@ bool is_comment(const std::string& line)
 //! As in "x (mm)", which spaces would cut in two.
 bool is_unit_of_last(const std::string& text, const table_row& row)
 {
-    return boost::is_any_of("([")(text[0]) && !row.cells.empty() &&
+    const std::string word =
+        boost::to_lower_copy(boost::trim_copy_if(text, boost::is_any_of("([])")));
+    return boost::is_any_of("([")(text[0]) &&
+           (metres_in(word) || is_unsupported_unit(word)) && !row.cells.empty() &&
            !row.cells.back().number && boost::is_alpha()(row.cells.back().text.back());
 }
 

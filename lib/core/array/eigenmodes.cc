@@ -55,7 +55,10 @@ void eigenmodes::choose_channels(matrix_in<complex> covariance,
 {
     const auto powers = covariance.diagonal().real();
     const double least = dead_power(powers);
-    const double quiet = quiet_share * median(powers);
+    // By the lower median, since good channels must not pass for quiet beside noisy ones.
+    Eigen::ArrayXd sorted = powers;
+    std::sort(sorted.begin(), sorted.end());
+    const double quiet = quiet_share * sorted[(sorted.size() - 1) / 2];
     for (index i = 0; i < powers.size(); ++i) {
         if (powers[i] > least &&
             !(snapshots && powers[i] < quiet && is_deaf(covariance, i, *snapshots)))

@@ -10,8 +10,8 @@ namespace gr::clutter::core {
 Eigen::VectorXcd centred(const Eigen::VectorXcd& samples);
 
 /*!
- * Centres each channel, unless their constants can only be a carrier at 0 Hz: strong,
- * unlike from channel to channel, and with no other source beside them.
+ * Centres each channel, unless their constants are a carrier at 0 Hz: unlike from channel
+ * to channel, 5 dB over the noise, and 15 dB over any other source.
  */
 void remove_offsets(matrix<complex>& snapshots);
 

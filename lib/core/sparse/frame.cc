@@ -68,7 +68,7 @@ status_flags sparse_frame<T>::choose_channels()
     // When most channels repeat, the cause is a signal without noise, not the hardware.
     if (2 * d_channels.size() <= d_all_channels.size())
         d_channels = d_all_channels;
-    const matrix<T> span = filtered_span();
+    const matrix<T> span = span_without_mean();
     const bool was_filtered = std::exchange(d_is_filtered, span.size() > 0);
     if (d_channels != d_working.channels || d_is_filtered || was_filtered) {
         d_working = working_model<T>(d_stated, d_channels, d_is_searched, span);
@@ -80,19 +80,22 @@ status_flags sparse_frame<T>::choose_channels()
 }
 
 template <class T>
-matrix<T> sparse_frame<T>::filtered_span()
+matrix<T> sparse_frame<T>::span_without_mean()
 {
     // A measured background already tells which directions are quiet.
     if (d_raw.cols() <= d_raw.rows() || d_stated.noise_snapshots > 0)
         return {};
+    complex sum = 0;
+    for (const index channel : d_channels)
+        sum += d_raw.at(channel, 0);
+    if (std::norm(sum) > 1e-8 * values(d_weights)[0])
+        return {};
     resized(d_rows, d_raw.cols()) = values(d_weights).inverse();
     simd::scatter(d_raw, d_rows, d_gram);
-    if (has_full_rank(d_gram, d_factor))
-        return {};
     const auto [powers, directions] =
         hermitian_spectrum<T>(hermitian_matrix<T>(d_gram)(d_channels, d_channels));
     const index span = rank_of(powers, powers.size(), d_raw.cols());
-    if (!is_filtered<T>(directions.rightCols(powers.size() - span)))
+    if (!lacks_mean<T>(directions.rightCols(powers.size() - span)))
         return {};
     return directions.leftCols(span);
 }

@@ -37,8 +37,8 @@ public:
 
 private:
     status_flags choose_channels();
-    //! What a filter has left of those channels; empty if there was none.
-    matrix<T> filtered_span();
+    //! What is left of those channels if each snapshot has lost its mean; else empty.
+    matrix<T> span_without_mean();
 
     sparse_model<T> d_stated;
     bool d_is_searched;
@@ -57,7 +57,6 @@ private:
     planar_matrix d_operand;
     planar_matrix d_rows;
     planar_matrix d_gram;
-    planar_matrix d_factor;
     planar_matrix d_weights;
 };
 

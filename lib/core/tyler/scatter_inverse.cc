@@ -82,6 +82,15 @@ void scatter_inverse::design(const planar_matrix& steering, filter_bank& bank)
         output = (values(bank.gains) - d_loading * output).max(0);
     }
 
+    if (d_reduced && !d_noise_free) {
+        // Of a vector in a notch, only rounding error is left.
+        simd::column_dots(working, working, d_dots);
+        simd::column_dots(steering, steering, d_lengths);
+        const auto is_left = values(d_dots) > 1e-8 * values(d_lengths);
+        values(bank.gains) = is_left.select(values(bank.gains), 0);
+        values(bank.training_output) = is_left.select(values(bank.training_output), 0);
+    }
+
     if (d_reduced)
         simd::multiply_adjoint(d_reduction, filters, bank.filters);
     resized(bank.floor_gains, steering.cols()).setZero();

@@ -46,6 +46,7 @@ private:
     planar_matrix d_whitened;
     planar_matrix d_product;
     planar_matrix d_dots;
+    planar_matrix d_lengths;
 };
 
 } // namespace gr::clutter::core

@@ -171,7 +171,7 @@ void training_set::keep_own_span(const matrix<T>& unit, const Eigen::ArrayXd& en
     const matrix<T> reduction = product(directions.leftCols(span).adjoint(), to_live);
     load(reduction, d_reduction);
     load(reduction.adjoint(), d_expansion);
-    const bool may_hold_targets = !is_filtered<T>(directions.rightCols(rest));
+    const bool may_hold_targets = !is_notched<T>(directions.rightCols(rest));
     load(product(directions.rightCols(may_hold_targets ? rest : 0).adjoint(), to_live),
          d_complement);
     // Rounding is neither white nor steady, so it has to stay well under the floor.

@@ -267,9 +267,13 @@ def calibrators(path: Path | None, channels: int) -> list[Any]:
 
 def sources_in(found: Table, steering: arrays.Steering, windows: int) -> Table:
     """One row for each source that lasts or is strong, from its windows' medians."""
-    columns = (found[name].tolist() for name in ("index", "id", "azimuth_deg", "snr_db"))
+    starts, ids, azimuths, snrs = (
+        found[name].tolist() for name in ("index", "id", "azimuth_deg", "snr_db")
+    )
     least_azimuth = np.asarray(steering.angles)[:, 0].min()
-    sources = _native.lasting_sources(steering, *columns, windows, least_azimuth)
+    sources = _native.lasting_sources(
+        steering, starts, ids, azimuths, snrs, windows, least_azimuth
+    )
 
     def each(value: Any, kind: type = float) -> Array:
         return np.array([value(track) for track, _ in sources], kind)

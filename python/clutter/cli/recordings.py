@@ -62,7 +62,9 @@ class ArraySource(gr.sync_block):
         self.zero = 0.0
         if centres and snapshots.dtype.kind == "u" and snapshots.size > 0:
             # A converter's zero is mid-scale, but the type does not tell its bits.
-            self.zero = float(snapshots[:: 1 + snapshots.size // (1 << 20)].mean())
+            # Padding and dead channels do not count.
+            some = snapshots[:: 1 + snapshots.size // (1 << 20)]
+            self.zero = float(some.sum(dtype=float) / max(1, np.count_nonzero(some)))
 
     def work(self, _inputs: list[Array], outputs: list[Array]) -> int:
         batch, self.rest = np.split(self.rest, [len(outputs[0])])

@@ -209,7 +209,7 @@ def test_integration_finds_a_weak_target_that_lasts(rng):
 
 
 @pytest.mark.parametrize(
-    "dim, notch", [(4, [0]), (16, [0]), (16, [5, 6, 7]), (64, [0])], ids=str
+    "dim, notch", [(4, [0]), (16, [0]), (16, [-1, 0, 1]), (64, [0])], ids=str
 )
 def test_a_notch_filter_does_not_blind_the_detector(rng, dim, notch):
     steering = clutter.tones(dim, [0.21, -0.3])
@@ -223,6 +223,14 @@ def test_a_notch_filter_does_not_blind_the_detector(rng, dim, notch):
     assert (
         result.detected[-100:, 0].all() and 0.003 < result.detected[:-100].mean() < 0.03
     )
+
+
+@pytest.mark.parametrize("count", [16, 32])
+def test_a_steering_vector_in_the_notch_gives_no_alarms(rng, count):
+    x = gaussian(rng, (2000, 16))
+    x = single(x - x.mean(axis=1, keepdims=True))
+    result = anmf(x[count:], clutter.doppler_bins(16), x[:count])
+    assert not result.statistic[:, 0].any() and result.statistic[:, 1:].all()
 
 
 def test_a_channel_that_toggles_its_lowest_bit_counts_as_dead(rng):

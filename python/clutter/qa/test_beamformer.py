@@ -114,3 +114,9 @@ def test_the_beam_follows_a_retune(rng):
 def test_bad_settings(keywords, cause):
     with pytest.raises(ValueError, match=cause):
         clutter.beamformer_c(8, **keywords)
+
+
+def test_good_channels_are_kept_beside_noisy_ones(rng):
+    block = clutter.beamformer_c(4, steering=clutter.line_array(4, 0))
+    beam = run(single(gaussian(rng, (4096, 4)) * [1, 1, 4, 4]), block).outputs[0]
+    assert block.status() == 0 and np.var(beam) < 1

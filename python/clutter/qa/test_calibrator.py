@@ -214,3 +214,16 @@ def test_a_source_that_repeats_gives_the_least_delays(rng):
     block = calibrator(calibrate_at_start=True)
     run(receiver.hear(10 * code * np.ones(5)), block)
     assert receiver.is_matched_by(block)
+
+
+def test_a_carrier_at_0_hz_outweighs_a_faint_stray(rng):
+    receiver, block = Receiver(rng, most_delay=0), calibrator(calibrate_at_start=True)
+    run(receiver.hear(30 + receiver.source(azimuth=40, db=-5)), block)
+    assert receiver.is_matched_by(block)
+
+
+def test_bursts_between_zeros_give_their_delays(rng):
+    receiver, block = Receiver(rng, most_delay=9), calibrator(calibrate_at_start=True)
+    is_on = np.arange(LENGTH)[:, None] % 1000 < 300
+    run(receiver.hear(receiver.source(db=20)) * is_on, block)
+    assert receiver.is_matched_by(block)

@@ -89,6 +89,8 @@ def test_a_sound_array_gets_no_warning(array, azimuths):
         "# x (mm) y [cm] z (m)\n250 0 0\n0 50 0.125\n-250 -100 0",
         "Mast of 30 ft\nx,y,z,cable (cm)\n.25,0,0,9\n0,.5,.125,9\n-.25,-1,0,9",
         "# at the foot of the mast, in metres\n.25 0 0\n0 .5 .125\n-.25 -1 0",
+        "# CMS, Ft. Collins (lambda/2)\nname pol x y z way\n"
+        "A (V) .25 0 0 in\nB (H) 0 .5 .125 out\nC (V) -.25 -1 0 in",
         ",x,y,z\n0,0.25,0,0\n1,0,0.5,0.125\n2,-0.25,-1,0",
     ],
 )

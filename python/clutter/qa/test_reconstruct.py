@@ -239,3 +239,10 @@ def test_snapshots_whose_mean_was_removed(rng, method):
     found = reconstruct(x, bins, method=method)
     assert [list(support) for support in found.support] == [[], [2]]
     assert list(found.rank) == [7, 7]
+
+
+def test_twelve_tones_without_noise_are_not_taken_for_a_notch(rng):
+    bins = clutter.doppler_bins(16)
+    assert_array_equal(
+        reconstruct(gaussian(rng, (64, 12)) @ bins[1:13], bins).support, range(1, 13)
+    )
