@@ -62,6 +62,7 @@ double circular_median(const std::vector<index>& detections,
                        const std::vector<double>& azimuths)
 {
     std::vector<double> unwrapped;
+    unwrapped.reserve(detections.size());
     double place = azimuths[detections[0]];
     for (const index i : detections)
         unwrapped.push_back(place += std::remainder(azimuths[i] - place, 360));
