@@ -46,7 +46,8 @@ def posterior_mean(frames: Array, **keywords: Any) -> Array:
     fit = solve(frames, method="em", **keywords)
     covariance = fit.background + DICTIONARY.T * fit.powers[:, None] @ DICTIONARY.conj()
     estimate: Array = fit.powers * (
-        np.linalg.solve(covariance, frames.mean(1)) @ DICTIONARY.conj().T
+        np.linalg.solve(covariance, frames.mean(1)[..., None])[..., 0]
+        @ DICTIONARY.conj().T
     )
     return estimate
 
