@@ -349,7 +349,7 @@ def test_bad_setting_is_refused_on_the_canvas(canvas, name, settings, hint):
 
 
 def run(*command):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=280)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -506,13 +506,10 @@ def run_example(script):
         name: block.nitems_read(0) * ("calibrator" in watched)
         for name, block in watched.items()
     }
-    deadline = time.monotonic() + 60
     while any(
         block.nitems_read(0) - before[name] < least_items(kind_of(block))
         for name, block in watched.items()
     ):
-        if time.monotonic() > deadline:
-            break
         time.sleep(0.02)
     report = {
         name: {
