@@ -3,8 +3,17 @@
 
 #include "core/planar.h"
 
+#include <vector>
+
 //! How many dimensions some snapshots fill, and why the others are empty.
 namespace gr::clutter::core {
+
+//! The matrix that picks these rows of `dim`.
+template <class T>
+matrix<T> selection(const std::vector<index>& rows, index dim)
+{
+    return matrix<T>::Identity(dim, dim)(rows, Eigen::all);
+}
 
 //! Whether a Gram matrix, given as its upper triangle, is safely of full rank.
 bool has_full_rank(const planar_matrix& gram, planar_matrix& scratch);

@@ -38,6 +38,12 @@ inline void require_window(const char* name, index snapshots, index dim)
     require_between(name, snapshots, 1, limits::window_values / dim);
 }
 
+inline void require_estimator_size(index dim, index snapshots)
+{
+    require_between("dim", dim, 1, limits::dim);
+    require_window("the number of snapshots", snapshots, dim);
+}
+
 //! False for a snapshot that is zero or not finite, or whose square leaves the range.
 inline bool is_usable(double energy) { return energy > 1e-290 && energy < 1e290; }
 

@@ -59,14 +59,14 @@ std::optional<std::string> stated_unit(std::string text)
         const bool is_last = i + 1 == words.size();
         const bool is_announced =
             i > 0 && (words[i - 1] == "in" || boost::starts_with(words[i - 1], "unit"));
-        if (is_unsupported_unit(word) ? is_number(i + 1) : i > 0 && is_number(i - 1))
-            continue;
+        if (is_unsupported_unit(word) && is_announced && !is_number(i + 1))
+            return word;
+        const bool follows_number = i > 0 && is_number(i - 1);
         // These are everyday words as well.
         const bool is_word = (word == "in" && !is_last) ||
                              (word == "foot" && !is_announced) ||
                              (word == "ft" && !is_announced && !is_last);
-        if (is_unsupported_unit(word) ? is_announced
-                                      : metres_in(word).value_or(1) != 1 && !is_word)
+        if (metres_in(word).value_or(1) != 1 && !follows_number && !is_word)
             return word;
     }
     return std::nullopt;

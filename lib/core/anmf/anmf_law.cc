@@ -93,8 +93,7 @@ void anmf_law::score(const Eigen::Ref<const Eigen::ArrayXd>& statistics,
                      Eigen::Ref<Eigen::ArrayXd> scores) const
 {
     const auto odds = statistics / (d_ceilings - statistics).max(1e-15);
-    scores = d_threshold_score / d_exponents *
-             (1 + odds / (d_dof * d_scales).max(1e-300)).min(1e300).log();
+    scores = d_score_gains * (1 + odds / (d_dof * d_scales).max(1e-300)).min(1e300).log();
 }
 
 void anmf_law::to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors)
@@ -118,7 +117,7 @@ void anmf_law::to_thresholds(double pfa, Eigen::Ref<Eigen::ArrayXd> factors)
                                       -2 * std::log(pfa) / spare_dof(d_dof));
     }
     // For real data the score is exact at this rate alone.
-    d_threshold_score = law_score(pfa, d_parts);
+    d_score_gains = law_score(pfa, d_parts) / d_exponents;
     factors = d_scales * d_dof * ((factors * d_exponents).exp() - 1);
     // A steering vector that no training snapshot has any part of cannot be judged.
     factors = (factors > 0).select(d_ceilings / (1 + factors.inverse()), 1);

@@ -39,9 +39,9 @@ private:
     Eigen::ArrayXd d_scales;
     Eigen::ArrayXd d_ceilings;
     Eigen::ArrayXd d_exponents; //!< ln(1 + F / dof) at the threshold.
+    Eigen::ArrayXd d_score_gains;
 
     double d_dof = 1;
-    double d_threshold_score = 1;
     int d_parts = 2;
 
     index d_integration = 1;

@@ -158,18 +158,17 @@ template <class T>
 matrix<T> sound_directions(matrix_in<T> background)
 {
     const std::vector<index> channels = sound_channels<T>(background);
-    matrix<T> selection =
-        matrix<T>::Identity(background.rows(), background.rows())(channels, Eigen::all);
+    matrix<T> to_channels = selection<T>(channels, background.rows());
     // A covariance may have come in 32 bits.
     const double empty = 1e-7 * std::real(background.trace());
     if (channels.empty() || std::abs(background.sum()) > empty * double(channels.size()))
-        return selection;
+        return to_channels;
     const auto [powers, directions] =
         hermitian_spectrum<T>(background(channels, channels));
     const index span = (powers.array() > empty).count();
     if (!lacks_mean<T>(directions.rightCols(powers.size() - span)))
-        return selection;
-    return product(directions.leftCols(span).adjoint(), selection);
+        return to_channels;
+    return product(directions.leftCols(span).adjoint(), to_channels);
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "core/sparse/working_model.h"
 
+#include "core/data_span.h"
 #include "core/dense.h"
 #include "core/planar_algebra.h"
 
@@ -53,7 +54,7 @@ working_model<T>::working_model(const sparse_model<T>& model,
     const index caller_dim = model.dictionary.rows();
     const bool coloured = model.noise_shape.size() > 0;
     if (coloured || span.size() > 0 || static_cast<index>(channels.size()) < caller_dim) {
-        to_working = matrix<T>::Identity(caller_dim, caller_dim)(channels, Eigen::all);
+        to_working = selection<T>(channels, caller_dim);
         if (span.size() > 0)
             to_working = product(span.adjoint(), to_working);
         from_working = to_working.adjoint();

@@ -112,8 +112,7 @@ covariance_estimator<T>::covariance_estimator(index dim,
                                               matrix_in<T> steering)
     : d_workspace(std::make_unique<workspace>())
 {
-    require_between("dim", dim, 1, limits::dim);
-    require_window("the number of snapshots", snapshots, dim);
+    require_estimator_size(dim, snapshots);
     const rule kind = options.shrinkage.kind();
     if (options.estimator == estimator_kind::sample) {
         require(kind == rule::fixed || kind == rule::leave_one_out, "shrinkage",

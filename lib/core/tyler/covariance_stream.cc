@@ -107,8 +107,7 @@ covariance_stream<Sample>::covariance_stream(index dim,
                                              matrix_in<value> steering)
     : d_workspace(std::make_unique<workspace>())
 {
-    require_between("dim", dim, 1, limits::dim);
-    require_window("the number of snapshots", length, dim);
+    require_estimator_size(dim, length);
     workspace& work = *d_workspace;
     work.steering = steering;
     work.window.resize(dim, length, is_complex<value>);

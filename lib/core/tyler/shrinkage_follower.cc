@@ -28,7 +28,7 @@ double shrinkage_follower::slope_ratio(const inverse_traces& traces) const
     const double leverage = (1 - shrinkage) * rank / count;
     const double spread = std::max(traces.second - shrinkage * traces.first, 1e-300) /
                           (traces.first - traces.second);
-    const double response = 1 - (1 - shrinkage) * 2 / (d_shape.parts * dim + 2);
+    const double response = 1 - plain_step_lag(shrinkage, d_shape.parts, d_shape.dim);
 
     const double fitting =
         (dim - count * leverage) / (shrinkage * leverage) * spread / response;

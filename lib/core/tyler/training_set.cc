@@ -12,12 +12,6 @@ namespace gr::clutter::core {
 
 namespace {
 
-template <class T>
-matrix<T> selection(const std::vector<index>& rows, index dim)
-{
-    return matrix<T>::Identity(dim, dim)(rows, Eigen::all);
-}
-
 //! The matrix that rebuilds every row of `data` from the kept row that it repeats.
 template <class T>
 matrix<T> copying_matrix(const matrix<T>& data, const std::vector<index>& kept)

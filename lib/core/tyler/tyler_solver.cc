@@ -89,8 +89,7 @@ bool tyler_solver::solve(double shrinkage, double tolerance)
     auto step =
         4 * count < 5 * dim ? &tyler_solver::newton_step : &tyler_solver::odds_step;
 
-    // On elliptical data a plain step leaves this share of the error.
-    const double lag = (1 - shrinkage) * 2 / double(d_data->parts() * dim + 2);
+    const double lag = plain_step_lag(shrinkage, d_data->parts(), dim);
     double relaxation = std::max(
         1.0, (1 - 2 * (1 - shrinkage) * double(dim) / double(count)) / (1 - 0.8 * lag));
 

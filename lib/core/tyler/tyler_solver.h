@@ -7,6 +7,12 @@
 
 namespace gr::clutter::core {
 
+//! On elliptical data, a plain step of the iteration leaves this share of the error.
+inline double plain_step_lag(double shrinkage, int parts, index dim)
+{
+    return (1 - shrinkage) * 2 / double(parts * dim + 2);
+}
+
 struct inverse_traces {
     double first;  //!< tr(a^-1)
     double second; //!< tr(a^-2)

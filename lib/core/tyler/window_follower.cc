@@ -99,7 +99,7 @@ bool window_follower::step(double shrinkage, bool is_late)
     d_step_length = std::sqrt(trace_of_square(d_residual));
     const double reach =
         d_step_length < 0.6
-            ? 1 / (1 - (1 - shrinkage) * 2 / double(d_shape.parts * d_shape.dim + 2))
+            ? 1 / (1 - plain_step_lag(shrinkage, d_shape.parts, d_shape.dim))
             : 1;
     d_move.assign(d_residual);
     all_values(d_move) *= reach;
