@@ -27,7 +27,7 @@ install_packages() {
 
 install_build_packages() {
     install_packages gnuradio-dev cmake make g++ libeigen3-dev libhwy-dev nlohmann-json3-dev \
-        libsegyio-dev gir1.2-gtk-3.0 python3-matplotlib python3-tqdm
+        libfftw3-dev libsegyio-dev gir1.2-gtk-3.0 python3-matplotlib python3-tqdm
 }
 
 install_test_packages() {

@@ -2,10 +2,6 @@
 include(CMakePackageConfigHelpers)
 
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gnuradio-clutter)
-foreach(component core blocks)
-    install(EXPORT ${component} NAMESPACE gnuradio:: DESTINATION ${config_dir}
-            FILE ${component}_targets.cmake)
-endforeach()
 configure_package_config_file(cmake/gnuradio-clutterConfig.cmake.in gnuradio-clutterConfig.cmake
                               INSTALL_DESTINATION ${config_dir} NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(gnuradio-clutterConfigVersion.cmake

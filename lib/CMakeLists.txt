@@ -1,5 +1,5 @@
-# The algorithms and file readers. They are objects first, so that tests reach their insides.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS simd/*.cc core/*.cc io/*.cc)
+# All that needs no GNU Radio. They are objects first, so that tests reach their insides.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS simd/*.cc core/*.cc jobs/*.cc sim/*.cc io/*.cc)
 if(NOT CLUTTER_WITH_SEGYIO)
     list(FILTER core_sources EXCLUDE REGEX "/survey_segy\\.cc$")
     set_source_files_properties(io/survey.cc PROPERTIES COMPILE_DEFINITIONS CLUTTER_WITHOUT_SEGYIO)
@@ -10,7 +10,8 @@ foreach(target clutter-core-objects gnuradio-clutter-core)
     target_include_directories(
         ${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-    target_link_libraries(${target} PUBLIC Eigen3::Eigen PRIVATE hwy::hwy ${SEGYIO_LIBRARY})
+    target_link_libraries(${target} PUBLIC Eigen3::Eigen
+                          PRIVATE hwy::hwy ${FFTW_THREADS_LIBRARY} ${FFTW_LIBRARY} ${SEGYIO_LIBRARY})
     # Eigen's allocator otherwise depends on each user's instruction set, and a matrix
     # that crosses the library's boundary would be freed in the wrong way.
     target_compile_definitions(${target} PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
@@ -18,7 +19,7 @@ endforeach()
 target_compile_features(gnuradio-clutter-core INTERFACE cxx_std_17)
 target_link_libraries(gnuradio-clutter-core INTERFACE Threads::Threads)
 target_include_directories(clutter-core-objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(clutter-core-objects SYSTEM PRIVATE ${SEGYIO_INCLUDE_DIR})
+target_include_directories(clutter-core-objects SYSTEM PRIVATE ${FFTW_INCLUDE_DIR} ${SEGYIO_INCLUDE_DIR})
 target_link_libraries(clutter-core-objects PRIVATE Boost::headers nlohmann_json::nlohmann_json)
 # Samples are checked for NaN on entry, so complex products need not check again.
 target_compile_options(clutter-core-objects PRIVATE -fno-math-errno
@@ -33,20 +34,27 @@ target_compile_definitions(
     clutter-core-objects
     PUBLIC "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSSE3)")
 
-file(GLOB block_sources CONFIGURE_DEPENDS blocks/*.cc)
-add_library(gnuradio-clutter SHARED ${block_sources})
-target_include_directories(gnuradio-clutter PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(gnuradio-clutter PUBLIC gnuradio-clutter-core gnuradio::gnuradio-runtime
-                      PRIVATE gnuradio::gnuradio-filter nlohmann_json::nlohmann_json)
-target_precompile_headers(gnuradio-clutter PRIVATE <Eigen/Core> <gnuradio/sync_block.h>)
+function(install_library target component)
+    set_target_properties(
+        ${target}
+        PROPERTIES VERSION ${PROJECT_VERSION}
+                   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                   INSTALL_RPATH $ORIGIN)
+    install(TARGETS ${target} EXPORT ${component})
+    install(EXPORT ${component} NAMESPACE gnuradio:: FILE ${component}_targets.cmake
+            DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/gnuradio-clutter)
+endfunction()
+install_library(gnuradio-clutter-core core)
 
-set_target_properties(
-    gnuradio-clutter-core gnuradio-clutter
-    PROPERTIES VERSION ${PROJECT_VERSION}
-               SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-               INSTALL_RPATH $ORIGIN)
-install(TARGETS gnuradio-clutter-core EXPORT core)
-install(TARGETS gnuradio-clutter EXPORT blocks)
+if(CLUTTER_WITH_GNURADIO)
+    file(GLOB_RECURSE block_sources CONFIGURE_DEPENDS blocks/*.cc)
+    add_library(gnuradio-clutter SHARED ${block_sources})
+    target_include_directories(gnuradio-clutter PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(gnuradio-clutter PUBLIC gnuradio-clutter-core gnuradio::gnuradio-runtime
+                          PRIVATE gnuradio::gnuradio-filter nlohmann_json::nlohmann_json)
+    target_precompile_headers(gnuradio-clutter PRIVATE <Eigen/Core> <gnuradio/sync_block.h>)
+    install_library(gnuradio-clutter blocks)
+endif()
 
 if(CLUTTER_BUILD_TESTS)
     add_subdirectory(qa)

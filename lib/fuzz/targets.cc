@@ -100,11 +100,11 @@ void read_positions(const std::string& description)
 
 void read_calibration(bytes input)
 {
-    const core::channel_calibration read = io::read_calibration(save("a.json", input));
+    const array::channel_calibration read = io::read_calibration(save("a.json", input));
     expect(read.gains.allFinite() && read.gains.cwiseInverse().allFinite(),
            "usable gains");
     expect_accepted(
-        [&] { read.check(read.gains.size(), core::channel_calibration::most_delay); });
+        [&] { read.check(read.gains.size(), array::channel_calibration::most_delay); });
 }
 
 const std::map<std::string, std::function<void(bytes)>>& targets()

@@ -23,7 +23,7 @@ constexpr int format_version = 1;
 
 } // namespace
 
-core::channel_calibration read_calibration(const fs::path& path)
+array::channel_calibration read_calibration(const fs::path& path)
 {
     const json file = read_json(path, 1);
     const json& name = field(file, "format");
@@ -37,7 +37,7 @@ core::channel_calibration read_calibration(const fs::path& path)
     if (!channels.is_array() || channels.empty())
         reject(path, "has no list of channels");
 
-    auto calibration = core::channel_calibration::ideal(core::index(channels.size()));
+    auto calibration = array::channel_calibration::ideal(core::index(channels.size()));
     for (core::index i = 0; i < calibration.gains.size(); ++i) {
         const auto number = [&](const char* key, double most) {
             const json& value = field(channels[i], key);
@@ -48,7 +48,7 @@ core::channel_calibration read_calibration(const fs::path& path)
         };
         calibration.gains[i] = std::polar(std::pow(10, number("gain_db", 290) / 20),
                                           number("phase_deg", 1e6) * degree);
-        const double delay = number("delay", core::channel_calibration::most_delay);
+        const double delay = number("delay", array::channel_calibration::most_delay);
         if (delay != std::floor(delay))
             reject(path, "the delay of channel ", i,
                    " must be a whole number of samples");
@@ -62,7 +62,8 @@ core::channel_calibration read_calibration(const fs::path& path)
     return calibration;
 }
 
-void write_calibration(const fs::path& path, const core::channel_calibration& calibration)
+void write_calibration(const fs::path& path,
+                       const array::channel_calibration& calibration)
 {
     nlohmann::ordered_json file = { { "format", format_name },
                                     { "version", format_version },

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "core/dense.h"
-#include "core/random.h"
+#include "core/support/dense.h"
+#include "core/support/random.h"
 
 #include <cppunit/extensions/HelperMacros.h>
 #include <hwy/targets.h>

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
-#include "core/dense.h"
-#include "core/random.h"
 #include "core/sparse/em.h"
 #include "core/sparse/search.h"
+#include "core/support/dense.h"
+#include "core/support/random.h"
 #include "qa/support.h"
 
 #include <gnuradio/clutter/core/compression.h>
-#include <gnuradio/clutter/core/scene.h>
+#include <gnuradio/clutter/sim/scene.h>
 
 #include <numeric>
 
@@ -19,7 +19,7 @@ matrix<complex> unit_array_responses(std::vector<double> degrees)
 {
     for (double& angle : degrees)
         angle = std::sin(angle * double(EIGEN_PI) / 180) / 2;
-    return tones<complex>(8, degrees) / std::sqrt(8.0);
+    return sim::tones<complex>(8, degrees) / std::sqrt(8.0);
 }
 
 //! Two sources and an interferer on a line of 8, with their exact covariance.

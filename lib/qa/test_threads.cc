@@ -4,9 +4,9 @@
 
 #include <gnuradio/clutter/core/anmf.h>
 #include <gnuradio/clutter/core/batch.h>
-#include <gnuradio/clutter/core/gpr_scene.h>
-#include <gnuradio/clutter/core/scene.h>
 #include <gnuradio/clutter/core/sparse.h>
+#include <gnuradio/clutter/sim/gpr_scene.h>
+#include <gnuradio/clutter/sim/scene.h>
 
 namespace gr::clutter::core {
 
@@ -16,7 +16,10 @@ constexpr index dim = 8;
 constexpr index snapshots = 32;
 constexpr index problems = 24;
 
-matrix<complex> atoms() { return tones<complex>(dim, { -0.3, -0.1, 0.05, 0.2, 0.4 }); }
+matrix<complex> atoms()
+{
+    return sim::tones<complex>(dim, { -0.3, -0.1, 0.05, 0.2, 0.4 });
+}
 
 //! One column of results for each problem. Threads go first, to meet tables yet unmade.
 template <class MakeSolver>
@@ -40,15 +43,15 @@ void assert_same_on_any_threads(index results, const MakeSolver& make_solver)
     CPPUNIT_ASSERT(threaded.norm() > 0 && threaded == solve_on(1));
 }
 
-Eigen::MatrixXf scores_of(const gpr_scene_options& line, index threads)
+Eigen::MatrixXf scores_of(const sim::gpr_scene_options& line, index threads)
 {
-    gpr_options options;
+    gpr::gpr_options options;
     options.threads = threads;
-    gpr_detector detector(line.sampling, options);
-    const gpr_scene scene = simulate_gpr(line);
+    gpr::gpr_detector detector(line.sampling, options);
+    const sim::gpr_scene scene = sim::simulate_gpr(line);
     for (const auto& trace : scene.traces.colwise())
         detector.push(trace.cast<double>());
-    gpr_stretch stretch;
+    gpr::gpr_stretch stretch;
     CPPUNIT_ASSERT(detector.next(true, stretch) && !stretch.objects.empty());
     return stretch.column_scores;
 }
@@ -108,7 +111,7 @@ class threads_test : public CppUnit::TestFixture
 
     void survey_scores_do_not_depend_on_threads()
     {
-        gpr_scene_options line;
+        sim::gpr_scene_options line;
         line.sampling = { 128, 0.25, 0.02 };
         line.traces = 150;
         line.objects = 1;

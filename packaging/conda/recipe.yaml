@@ -30,6 +30,7 @@ requirements:
     - eigen 3.4.*
     - gmp
     - gnuradio-core 3.10.12.*
+    - fftw
     - libboost-devel
     - libhwy
     - nlohmann_json

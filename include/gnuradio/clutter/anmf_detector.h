@@ -1,35 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/clutter/core/anmf.h>
+#include <gnuradio/clutter/core/detector_stream.h>
 #include <gnuradio/clutter/snapshot_processor.h>
 
 namespace gr::clutter {
 
-//! Where a detector's training snapshots come from. A cell never trains its own test.
-enum class training_mode {
-    sliding,    //!< The latest snapshots before the cell.
-    both_sides, //!< Half before and half after it; at an edge, more from the other side.
-    hold,       //!< The first snapshots, and again after a retune or a `reset` message.
-    stream,     //!< The latest snapshots on a second input. Holds once that ends.
-};
-
-//! "sliding", "both_sides", "hold" or "stream".
-CLUTTER_API training_mode training_mode_named(const std::string& name);
-
-struct training_options {
-    training_mode mode = training_mode::sliding;
-    //! Snapshots that are left out next to the cell, on each side. Cells that are
-    //! integrated together never train each other, whatever this is.
-    core::index guard = 0;
-    //! Cells that share one fit. 0 means 1, or an eighth of a window of over 64 that
-    //! is not on both sides.
-    core::index refit_interval = 0;
-    //! How many snapshots the training stream is read ahead of the cells.
-    core::index lead = 0;
-    //! Whether the thresholds are corrected by what the stream shows of their true rate.
-    bool calibrate = true;
-};
+using core::training_mode;
+using core::training_mode_named;
+using core::training_options;
 
 /*!
  * Tests each snapshot against a bank of steering vectors with the ANMF.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/clutter/core/array_scene.h>
+#include <gnuradio/clutter/sim/array_scene.h>
 #include <gnuradio/sync_block.h>
 
 namespace gr::clutter {
@@ -14,7 +14,7 @@ public:
 
     //! `streams` and `snapshot_rate` are as for scene_source.
     static sptr make(const core::matrix<core::complex>& steering,
-                     const core::array_scene_options& options = {},
+                     const sim::array_scene_options& options = {},
                      bool streams = false,
                      double snapshot_rate = 0);
 
@@ -22,7 +22,7 @@ public:
     virtual void set_power_db(const std::vector<double>& power_db) = 0;
     virtual void set_noise_source(bool is_on) = 0;
     //! The truth about the channels.
-    virtual core::channel_calibration channels() const = 0;
+    virtual array::channel_calibration channels() const = 0;
 
 protected:
     using gr::sync_block::sync_block;

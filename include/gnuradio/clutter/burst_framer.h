@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/clutter/core/radar.h>
+#include <gnuradio/clutter/jobs/radar.h>
 #include <gnuradio/clutter/snapshot_processor.h>
 
 namespace gr::clutter {
@@ -22,7 +22,7 @@ struct framing_options {
  * Cuts a radar's samples into pulses, compresses each, and turns the corner.
  *
  * An input item is one sample of every channel. An output item is one range cell of a
- * whole burst, as core::burst_shape lays it out. The first cell of a burst has the tags
+ * whole burst, as radar::burst_shape lays it out. The first cell of a burst has the tags
  * `burst` and, where it is known, the `rx_time` of the first pulse.
  *
  * A burst that lacks samples is dropped. After an overflow, `rx_time` tells where the
@@ -34,7 +34,7 @@ public:
     using sptr = std::shared_ptr<burst_framer>;
 
     //! \param waveform If given, each pulse takes its length, less one, in more samples.
-    static sptr make(const core::burst_shape& shape,
+    static sptr make(const radar::burst_shape& shape,
                      const Eigen::VectorXcd& waveform = {},
                      const framing_options& framing = {},
                      const input_options& input = {});

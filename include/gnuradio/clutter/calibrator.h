@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/clutter/core/calibration.h>
+#include <gnuradio/clutter/jobs/array/calibration.h>
 #include <gnuradio/clutter/snapshot_processor.h>
 
 namespace gr::clutter {
@@ -40,7 +40,7 @@ public:
     virtual void load(const std::string& path) = 0;
     virtual void save(const std::string& path) const = 0;
     //! The one in force.
-    virtual core::channel_calibration calibration() const = 0;
+    virtual array::channel_calibration calibration() const = 0;
 
 protected:
     using snapshot_processor::snapshot_processor;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/clutter/core/directions.h>
+#include <gnuradio/clutter/jobs/array/directions.h>
 #include <gnuradio/clutter/snapshot_processor.h>
 
 namespace gr::clutter {
@@ -19,17 +19,17 @@ public:
     using sptr = std::shared_ptr<direction_spectrum_c>;
 
     /*!
-     * \param angles        As for core::direction_finder.
+     * \param angles        As for array::direction_finder.
      * \param num_snapshots Behind a covariance that has no `effective_snapshots` tag.
      */
     static sptr make(const steering_for<gr_complex>& steering,
                      const Eigen::Matrix2Xd& angles = {},
-                     const core::direction_options& options = {},
+                     const array::direction_options& options = {},
                      core::index num_snapshots = 256);
 
     //! The number and length of the vectors cannot change.
     virtual void set_steering(const steering_for<gr_complex>& steering) = 0;
-    virtual void set_method(core::spectrum_method method) = 0;
+    virtual void set_method(array::spectrum_method method) = 0;
 
 protected:
     using snapshot_processor::snapshot_processor;

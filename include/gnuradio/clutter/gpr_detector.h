@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/clutter/core/gpr.h>
+#include <gnuradio/clutter/jobs/gpr.h>
 #include <gnuradio/clutter/snapshot_processor.h>
 
 namespace gr::clutter {
@@ -19,8 +19,8 @@ public:
     using sptr = std::shared_ptr<gpr_detector>;
 
     //! \param snapshot_rate Traces per second. 0 takes it from `rx_rate` tags.
-    static sptr make(const core::gpr_sampling& sampling,
-                     const core::gpr_options& options = {},
+    static sptr make(const gpr::gpr_sampling& sampling,
+                     const gpr::gpr_options& options = {},
                      double snapshot_rate = 0);
 
     virtual double threshold() const = 0;
@@ -28,7 +28,7 @@ public:
     virtual void set_threshold(std::optional<double> threshold) = 0;
 
     //! Empty until the first 256 traces, or all of a shorter line, have come.
-    virtual std::optional<core::gpr_calibration> calibration() const = 0;
+    virtual std::optional<gpr::gpr_calibration> calibration() const = 0;
     //! Why the latest line could not be scanned, such as too few traces. Usually empty.
     virtual std::string obstacle() const = 0;
 

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/clutter/core/polarimetric.h>
+#include <gnuradio/clutter/jobs/polarimetric.h>
 #include <gnuradio/clutter/snapshot_processor.h>
 
 namespace gr::clutter {
 
 struct polarimetric_input {
     //! The values of a cell: 4, or a compressor's `dim_out`, whose tags it follows.
-    core::index channels = core::polarisations;
+    core::index channels = polarimetric::polarisations;
     double cell_m = 0;        //!< The cells' spacing. If 0, detections have no `range_m`.
     double first_range_m = 0; //!< The range of cell 0.
     double snapshot_rate = 0; //!< Pulses per second. 0 takes it from `rx_rate` tags.
@@ -30,7 +30,7 @@ public:
 
     static sptr make(core::index cells,
                      core::index num_pulses = 20,
-                     const core::polarimetric_options& options = {},
+                     const polarimetric::polarimetric_options& options = {},
                      const polarimetric_input& input = {});
 
     virtual void set_pfa(double pfa) = 0;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/clutter/core/polarimetric_scene.h>
+#include <gnuradio/clutter/sim/polarimetric_scene.h>
 #include <gnuradio/sync_block.h>
 
 namespace gr::clutter {
@@ -13,7 +13,7 @@ public:
     using sptr = std::shared_ptr<polarimetric_scene_source_c>;
 
     static sptr make(core::index cells,
-                     const core::polarimetric_scene_options& options = {});
+                     const sim::polarimetric_scene_options& options = {});
 
 protected:
     using gr::sync_block::sync_block;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/clutter/core/radar_scene.h>
+#include <gnuradio/clutter/sim/radar_scene.h>
 #include <gnuradio/sync_block.h>
 
 namespace gr::clutter {
@@ -16,8 +16,8 @@ class CLUTTER_API radar_scene_source : public gr::sync_block
 public:
     using sptr = std::shared_ptr<radar_scene_source>;
 
-    static sptr make(const core::burst_shape& shape,
-                     const core::radar_scene_options& options = {});
+    static sptr make(const radar::burst_shape& shape,
+                     const sim::radar_scene_options& options = {});
 
 protected:
     using gr::sync_block::sync_block;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/clutter/core/radar.h>
+#include <gnuradio/clutter/jobs/radar.h>
 #include <gnuradio/clutter/snapshot_processor.h>
 
 namespace gr::clutter {
@@ -24,16 +24,16 @@ public:
      * \param units          Its frequency also serves the array.
      * \param follow_rx_freq Whether `rx_freq` tags replace the frequency.
      */
-    static sptr make(const core::burst_shape& shape,
-                     const core::radar_options& options = {},
-                     const core::radar_units& units = {},
+    static sptr make(const radar::burst_shape& shape,
+                     const radar::radar_options& options = {},
+                     const radar::radar_units& units = {},
                      bool follow_rx_freq = true);
 
     virtual void set_pfa(double pfa) = 0;
     //! The tests so far. Chance alone gives `pfa` times as many targets.
     virtual double tests() const = 0;
     //! How the latest burst was searched.
-    virtual core::radar_plan plan() const = 0;
+    virtual radar::radar_plan plan() const = 0;
 
 protected:
     using snapshot_processor::snapshot_processor;

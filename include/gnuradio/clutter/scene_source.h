@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/clutter/core/scene.h>
+#include <gnuradio/clutter/sim/scene.h>
 #include <gnuradio/sync_block.h>
 
 namespace gr::clutter {
@@ -18,7 +18,7 @@ public:
      * \param snapshot_rate If above 0, the stream is tagged with `rx_rate` and `rx_time`.
      */
     static sptr make(core::index dim,
-                     const core::scene_options& options = {},
+                     const sim::scene_options& options = {},
                      bool streams = false,
                      double snapshot_rate = 0);
 

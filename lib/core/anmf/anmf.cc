@@ -5,7 +5,7 @@
 #include "core/anmf/anmf_law.h"
 #include "core/anmf/integrator.h"
 #include "core/anmf/tail_calibration.h"
-#include "core/require.h"
+#include "core/support/require.h"
 #include "core/tyler/tyler_estimator.h"
 
 #include <optional>

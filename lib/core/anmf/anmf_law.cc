@@ -3,7 +3,7 @@
 #include "core/anmf/anmf_law.h"
 
 #include "core/anmf/tail_calibration.h"
-#include "core/special_functions.h"
+#include "core/support/special_functions.h"
 
 #include <boost/math/distributions/students_t.hpp>
 

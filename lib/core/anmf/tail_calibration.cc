@@ -2,7 +2,7 @@
 
 #include "core/anmf/tail_calibration.h"
 
-#include "core/special_functions.h"
+#include "core/support/special_functions.h"
 
 #include <boost/math/special_functions/erf.hpp>
 

@@ -4,9 +4,9 @@
 
 #include "core/compression/even_subspace.h"
 #include "core/compression/water_filling.h"
-#include "core/data_span.h"
-#include "core/dense.h"
-#include "core/require.h"
+#include "core/screen/data_span.h"
+#include "core/support/dense.h"
+#include "core/support/require.h"
 
 namespace gr::clutter::core {
 

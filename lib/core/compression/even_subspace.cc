@@ -2,9 +2,9 @@
 
 #include "core/compression/even_subspace.h"
 
-#include "core/dense.h"
-#include "core/planar_algebra.h"
-#include "core/random.h"
+#include "core/support/dense.h"
+#include "core/support/planar_algebra.h"
+#include "core/support/random.h"
 
 #include <array>
 #include <utility>

@@ -2,8 +2,8 @@
 
 #include <gnuradio/clutter/core/compression.h>
 
-#include "core/planar.h"
-#include "core/require.h"
+#include "core/support/planar.h"
+#include "core/support/require.h"
 
 namespace gr::clutter::core {
 

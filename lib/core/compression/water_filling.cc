@@ -2,7 +2,7 @@
 
 #include "core/compression/water_filling.h"
 
-#include "core/dense.h"
+#include "core/support/dense.h"
 
 #include <numeric>
 #include <utility>

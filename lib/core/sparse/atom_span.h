@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "core/planar_algebra.h"
+#include "core/support/planar_algebra.h"
 
 namespace gr::clutter::core {
 

@@ -2,8 +2,8 @@
 
 #include "core/sparse/em_terms.h"
 
-#include "core/dense.h"
-#include "core/planar_algebra.h"
+#include "core/support/dense.h"
+#include "core/support/planar_algebra.h"
 #include "simd/small_systems.h"
 
 namespace gr::clutter::core {

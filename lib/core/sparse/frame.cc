@@ -2,9 +2,9 @@
 
 #include "core/sparse/frame.h"
 
-#include "core/data_span.h"
-#include "core/planar_algebra.h"
-#include "core/usable_snapshots.h"
+#include "core/screen/data_span.h"
+#include "core/screen/usable_snapshots.h"
+#include "core/support/planar_algebra.h"
 
 #include <numeric>
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "core/dense.h"
-#include "core/repeats.h"
+#include "core/screen/repeats.h"
 #include "core/sparse/working_model.h"
+#include "core/support/dense.h"
 
 namespace gr::clutter::core {
 

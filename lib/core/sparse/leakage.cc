@@ -2,8 +2,8 @@
 
 #include "core/sparse/leakage.h"
 
-#include "core/dense.h"
 #include "core/sparse/power_test.h"
+#include "core/support/dense.h"
 
 #include <boost/math/special_functions/beta.hpp>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "core/planar.h"
+#include "core/support/planar.h"
 
 #include <vector>
 

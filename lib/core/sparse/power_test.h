@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "core/special_functions.h"
+#include "core/support/special_functions.h"
 
 #include <boost/math/special_functions/gamma.hpp>
 

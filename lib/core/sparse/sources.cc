@@ -2,9 +2,9 @@
 
 #include "core/sparse/sources.h"
 
-#include "core/dense.h"
-#include "core/numerics.h"
 #include "core/sparse/amplitude_filters.h"
+#include "core/support/dense.h"
+#include "core/support/numerics.h"
 
 #include <numeric>
 

@@ -2,12 +2,12 @@
 
 #include <gnuradio/clutter/core/sparse.h>
 
-#include "core/dense.h"
-#include "core/require.h"
 #include "core/sparse/amplitude_filters.h"
 #include "core/sparse/em.h"
 #include "core/sparse/robust_search.h"
 #include "core/sparse/sources.h"
+#include "core/support/dense.h"
+#include "core/support/require.h"
 
 #include <gnuradio/clutter/core/compression.h>
 

@@ -2,9 +2,9 @@
 
 #include "core/sparse/working_model.h"
 
-#include "core/data_span.h"
-#include "core/dense.h"
-#include "core/planar_algebra.h"
+#include "core/screen/data_span.h"
+#include "core/support/dense.h"
+#include "core/support/planar_algebra.h"
 
 namespace gr::clutter::core {
 

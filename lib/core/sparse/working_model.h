@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "core/planar.h"
 #include "core/sparse/sparse_fit.h"
+#include "core/support/planar.h"
 
 #include <gnuradio/clutter/core/sparse.h>
 

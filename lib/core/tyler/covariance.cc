@@ -2,12 +2,12 @@
 
 #include <gnuradio/clutter/core/covariance.h>
 
-#include "core/averaging.h"
-#include "core/dense.h"
-#include "core/require.h"
+#include "core/screen/usable_snapshots.h"
+#include "core/support/dense.h"
+#include "core/support/require.h"
+#include "core/tyler/averaging.h"
 #include "core/tyler/scaling.h"
 #include "core/tyler/tyler_estimator.h"
-#include "core/usable_snapshots.h"
 
 #include <iomanip>
 

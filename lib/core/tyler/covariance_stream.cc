@@ -2,8 +2,8 @@
 
 #include <gnuradio/clutter/core/covariance_stream.h>
 
-#include "core/averaging.h"
-#include "core/require.h"
+#include "core/support/require.h"
+#include "core/tyler/averaging.h"
 #include "core/tyler/snapshot_worth.h"
 #include "core/tyler/window_follower.h"
 

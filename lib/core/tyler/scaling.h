@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "core/planar.h"
-#include "core/special_functions.h"
+#include "core/support/planar.h"
+#include "core/support/special_functions.h"
 
 #include <gnuradio/clutter/core/covariance.h>
 

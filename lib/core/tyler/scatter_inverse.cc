@@ -2,7 +2,7 @@
 
 #include "core/tyler/scatter_inverse.h"
 
-#include "core/planar_algebra.h"
+#include "core/support/planar_algebra.h"
 
 namespace gr::clutter::core {
 

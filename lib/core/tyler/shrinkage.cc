@@ -2,7 +2,7 @@
 
 #include <gnuradio/clutter/core/shrinkage.h>
 
-#include "core/require.h"
+#include "core/support/require.h"
 
 #include <iomanip>
 #include <map>

@@ -2,7 +2,7 @@
 
 #include "core/tyler/snapshot_worth.h"
 
-#include "core/require.h"
+#include "core/support/require.h"
 
 namespace gr::clutter::core {
 

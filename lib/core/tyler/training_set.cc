@@ -2,9 +2,9 @@
 
 #include "core/tyler/training_set.h"
 
-#include "core/data_span.h"
-#include "core/dense.h"
-#include "core/usable_snapshots.h"
+#include "core/screen/data_span.h"
+#include "core/screen/usable_snapshots.h"
+#include "core/support/dense.h"
 
 #include <numeric>
 

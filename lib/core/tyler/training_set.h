@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "core/planar.h"
-#include "core/repeats.h"
+#include "core/screen/repeats.h"
+#include "core/support/planar.h"
 
 #include <gnuradio/clutter/core/status.h>
 

@@ -2,7 +2,7 @@
 
 #include "core/tyler/tyler_solver.h"
 
-#include "core/planar_algebra.h"
+#include "core/support/planar_algebra.h"
 
 #include <cmath>
 #include <limits>

@@ -2,7 +2,7 @@
 
 #include "core/tyler/window_follower.h"
 
-#include "core/planar_algebra.h"
+#include "core/support/planar_algebra.h"
 
 namespace gr::clutter::core {
 

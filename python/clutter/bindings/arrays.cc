@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
 #include "block_support.h"
-#include "core/require.h"
+#include "core/support/require.h"
 #include "geometry.h"
 
 #include <gnuradio/clutter/array_scene_source.h>
@@ -40,7 +40,7 @@ py::array from_vector(const Eigen::VectorXcd& vector)
     return dense_array<complex>(vector.size(), vector.data());
 }
 
-py::dict from_calibration(const core::channel_calibration& channels)
+py::dict from_calibration(const array::channel_calibration& channels)
 {
     return py::dict("gains"_a = from_vector(channels.gains), "delays"_a = channels.delays,
                     "frequency"_a = channels.frequency);
@@ -50,7 +50,7 @@ void bind_direction_spectrum(py::module_& module)
 {
     using block = direction_spectrum_c;
     const auto to_method = [](handle value) {
-        return core::spectrum_method_named(py::str(value));
+        return array::spectrum_method_named(py::str(value));
     };
     block_class<block>(module, "direction_spectrum_c",
                        R"(Turns each covariance into a spectrum over the rows of steering.
@@ -78,11 +78,11 @@ is what a covariance is worth if it does not come from covariance_estimator.)")
                                      const std::vector<double>& azimuths,
                                      const std::vector<double>& snrs_db, index windows,
                                      double least_azimuth) {
-        const std::vector<index> numbers = core::follow_sources(
+        const std::vector<index> numbers = array::follow_sources(
             to_vectors<complex>("steering", steering), starts, ids, azimuths);
         py::list tracks;
-        for (const core::source_track& track :
-             core::lasting_sources(numbers, azimuths, snrs_db, windows, least_azimuth))
+        for (const array::source_track& track :
+             array::lasting_sources(numbers, azimuths, snrs_db, windows, least_azimuth))
             tracks.append(py::make_tuple(track.detections, track.azimuth_deg));
         return tracks;
     });
@@ -159,7 +159,8 @@ after each measurement.)")
         .def("calibration", getter(&block::calibration, from_calibration),
              "The channels' complex gains, their delays, and the frequency if it is "
              "known.");
-    module.def("least_calibration_snapshots", core::channel_calibration::least_snapshots);
+    module.def("least_calibration_snapshots",
+               array::channel_calibration::least_snapshots);
     module.def("read_calibration", [](handle path) {
         return from_calibration(io::read_calibration(to_path(path)));
     });

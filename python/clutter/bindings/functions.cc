@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
 #include "conversions.h"
-#include "core/require.h"
+#include "core/support/require.h"
 
 #include <gnuradio/clutter/core/anmf.h>
 #include <gnuradio/clutter/core/batch.h>
-#include <gnuradio/clutter/core/scene.h>
+#include <gnuradio/clutter/sim/scene.h>
 
 // These return tuples; functions.py documents them and names the fields.
 namespace gr::clutter::python {
@@ -300,8 +300,8 @@ void bind_functions(py::module_& module)
     module.def("tones", [](handle dim, handle frequencies, bool real) {
         const auto rows = [&](auto type) {
             using T = decltype(type);
-            return from_matrix<T>(core::tones<T>(to_count("dim", dim),
-                                                 to_numbers("frequencies", frequencies))
+            return from_matrix<T>(sim::tones<T>(to_count("dim", dim),
+                                                to_numbers("frequencies", frequencies))
                                       .transpose());
         };
         return real ? rows(0.0) : rows(core::complex());

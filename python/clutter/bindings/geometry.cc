@@ -2,7 +2,7 @@
 
 #include "geometry.h"
 
-#include "core/require.h"
+#include "core/support/require.h"
 
 #include <gnuradio/clutter/io/array_positions.h>
 

@@ -9,13 +9,13 @@ namespace gr::clutter::python {
 
 namespace {
 
-core::gpr_sampling to_sampling(handle samples, handle dt_ns, handle dx_m)
+gpr::gpr_sampling to_sampling(handle samples, handle dt_ns, handle dx_m)
 {
     return { to_count("samples", samples), to_number("dt_ns", dt_ns),
              to_number("dx_m", dx_m) };
 }
 
-py::object from_calibration(const std::optional<core::gpr_calibration>& found)
+py::object from_calibration(const std::optional<gpr::gpr_calibration>& found)
 {
     if (!found)
         return py::none();
@@ -44,14 +44,14 @@ is found from the first traces, or suits the method. threads=0 uses every core.)
                          handle threads, handle snapshot_rate) {
                  return gpr_detector::make(
                      to_sampling(samples, dt_ns, dx_m),
-                     { core::gpr_method_named(method),
+                     { gpr::gpr_method_named(method),
                        shrinkage.is_none() ? std::nullopt
                                            : std::optional(to_shrinkage(shrinkage)),
                        to_optional_number("threshold", threshold),
                        to_optional_number("frequency_mhz", frequency_mhz),
                        to_optional_number("time_zero_ns", time_zero_ns),
                        to_optional_number("dewow_mhz", dewow_mhz),
-                       core::gpr_background_named(background),
+                       gpr::gpr_background_named(background),
                        to_number("gain_periods", gain_periods),
                        to_count("threads", threads) },
                      to_number("snapshot_rate", snapshot_rate));
@@ -60,7 +60,7 @@ is found from the first traces, or suits the method. threads=0 uses every core.)
              "shrinkage"_a = py::none(), "threshold"_a = py::none(),
              "frequency_mhz"_a = py::none(), "time_zero_ns"_a = py::none(),
              "dewow_mhz"_a = py::none(), "background"_a = "median",
-             "gain_periods"_a = core::gpr_options().gain_periods, "threads"_a = 0,
+             "gain_periods"_a = gpr::gpr_options().gain_periods, "threads"_a = 0,
              "snapshot_rate"_a = 0)
         .def("threshold", &gpr_detector::threshold, without_gil())
         .def("set_threshold", &gpr_detector::set_threshold, "threshold"_a, without_gil())
@@ -74,7 +74,7 @@ is found from the first traces, or suits the method. threads=0 uses every core.)
 py::list truth_of(const gpr_scene_source& source)
 {
     py::list objects;
-    for (const core::buried_object& object : source.scene().objects)
+    for (const gpr::buried_object& object : source.scene().objects)
         objects.append(py::dict("trace"_a = object.trace, "sample"_a = object.sample,
                                 "depth_m"_a = object.depth_m,
                                 "permittivity"_a = object.permittivity));
@@ -89,7 +89,7 @@ py::array traces_of(const gpr_scene_source& source)
 
 void bind_scene_source(py::module_& module)
 {
-    const core::gpr_scene_options usual;
+    const sim::gpr_scene_options usual;
     source_class<gpr_scene_source>(
         module, "gpr_scene_source",
         R"(Plays a simulated ground-penetrating radar line over layered, cluttered ground.
@@ -103,7 +103,7 @@ zero, the loss, the layers and the noise.)")
                          bool stones, bool ringing, handle seed, bool repeat) {
                  return gpr_scene_source::make(
                      { to_sampling(samples, dt_ns, dx_m), to_count("traces", traces),
-                       frequency_mhz, permittivity, core::gpr_layout_named(layout),
+                       frequency_mhz, permittivity, sim::gpr_layout_named(layout),
                        to_count("objects", objects), object_db, stones, ringing,
                        static_cast<std::uint64_t>(to_count("seed", seed)) },
                      repeat);

@@ -30,16 +30,16 @@ in row k. Behind a compressor of krogager_atoms(), set channels to its dim_out.)
                          handle cell_m, handle first_range_m, handle snapshot_rate) {
                  return block::make(
                      to_count("cells", cells), to_count("num_pulses", num_pulses),
-                     { to_number("pfa", pfa), core::clutter_model_named(model),
+                     { to_number("pfa", pfa), polarimetric::clutter_model_named(model),
                        to_vectors<core::complex>("range_response", range_response) },
                      { to_count("channels", channels), to_number("cell_m", cell_m),
                        to_number("first_range_m", first_range_m),
                        to_number("snapshot_rate", snapshot_rate) });
              }),
-             "cells"_a, "num_pulses"_a = 20, "pfa"_a = core::polarimetric_options().pfa,
-             "model"_a = "local", "range_response"_a = py::none(),
-             "channels"_a = core::polarisations, "cell_m"_a = 0, "first_range_m"_a = 0,
-             "snapshot_rate"_a = 0)
+             "cells"_a, "num_pulses"_a = 20,
+             "pfa"_a = polarimetric::polarimetric_options().pfa, "model"_a = "local",
+             "range_response"_a = py::none(), "channels"_a = polarimetric::polarisations,
+             "cell_m"_a = 0, "first_range_m"_a = 0, "snapshot_rate"_a = 0)
         .def(
             "set_pfa",
             setter(&block::set_pfa, [](handle value) { return to_number("pfa", value); }),
@@ -67,7 +67,7 @@ std::vector<std::string> to_names(handle value)
 void bind_scene(py::module_& module)
 {
     using block = polarimetric_scene_source_c;
-    const core::polarimetric_scene_options usual;
+    const sim::polarimetric_scene_options usual;
     source_class<block>(
         module, "polarimetric_scene_source_c",
         R"(An endless, seeded stream of a polarimetric radar's pulses: scatterers in sea clutter.
@@ -107,10 +107,12 @@ void bind_polarimetric(py::module_& module)
 {
     bind_detector(module);
     bind_scene(module);
-    module.attr("SCATTERERS") = py::tuple(py::cast(core::scatterer_names));
+    module.attr("SCATTERERS") = py::tuple(py::cast(polarimetric::scatterer_names));
     module.def(
         "krogager_atoms",
-        [] { return from_matrix<core::complex>(core::krogager_atoms().transpose()); },
+        [] {
+            return from_matrix<core::complex>(polarimetric::krogager_atoms().transpose());
+        },
         "The (9, 4) unit scatterers, in the order of SCATTERERS, over HH, HV, VH and "
         "VV.");
 }

@@ -7,13 +7,13 @@
 #include <gnuradio/clutter/radar_scene_source.h>
 #include <gnuradio/clutter/range_doppler_detector.h>
 
-#include "core/require.h"
+#include "core/support/require.h"
 
 namespace gr::clutter::python {
 
 namespace {
 
-core::burst_shape to_shape(handle pulses, handle cells, handle channels)
+radar::burst_shape to_shape(handle pulses, handle cells, handle channels)
 {
     return { to_count("pulses", pulses), to_count("cells", cells),
              to_count("channels", channels) };
@@ -28,9 +28,9 @@ Eigen::VectorXcd to_waveform(handle value)
     return columns_of(to_dense<core::complex>("waveform", array));
 }
 
-core::radar_array to_radar_array(handle array, handle sector)
+radar::radar_array to_radar_array(handle array, handle sector)
 {
-    core::radar_array result;
+    radar::radar_array result;
     if (!array.is_none())
         result.positions = to_positions(array);
     if (!sector.is_none()) {
@@ -74,7 +74,7 @@ rx_time tells where the next pulse starts.)")
              "How many gaps had an unknown length, so that ranges may be off since.");
 }
 
-py::dict from_plan(const core::radar_plan& plan)
+py::dict from_plan(const radar::radar_plan& plan)
 {
     return py::dict("num_training"_a = plan.num_training, "guard"_a = plan.guard,
                     "refit_interval"_a = plan.refit_interval, "band"_a = plan.band);
@@ -138,7 +138,7 @@ share it, and it spans band Doppler bins. None chooses these from the burst.)")
 
 void bind_radar_scene_source(py::module_& module)
 {
-    const core::radar_scene_options usual;
+    const sim::radar_scene_options usual;
     source_class<radar_scene_source>(
         module, "radar_scene_source",
         R"(An endless, seeded stream of a pulsed radar's samples, for a burst_framer.
@@ -177,10 +177,10 @@ void bind_radar(py::module_& module)
     bind_burst_framer(module);
     bind_range_doppler_detector(module);
     bind_radar_scene_source(module);
-    module.def("radar_margin", py::vectorize(core::margin));
-    module.def("is_clear_of_chance", py::vectorize(core::is_clear_of_chance));
+    module.def("radar_margin", py::vectorize(radar::margin));
+    module.def("is_clear_of_chance", py::vectorize(radar::is_clear_of_chance));
     module.def("radar_pulse_limit", [](core::index cells, core::index channels) {
-        return core::burst_shape{ 1, cells, channels }.pulse_limit();
+        return radar::burst_shape{ 1, cells, channels }.pulse_limit();
     });
 }
 

@@ -15,7 +15,7 @@ template <class Sample>
 void bind_scene_source(py::module_& module, const char* name)
 {
     using block = scene_source<Sample>;
-    const core::scene_options usual;
+    const sim::scene_options usual;
     source_class<block>(
         module, name,
         R"(An endless, seeded stream of targets, spiky clutter, jammers and unit noise.

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <string>
 
 namespace gr::clutter::core {
 
@@ -16,6 +17,14 @@ struct timestamp {
         const double whole = std::floor(fraction + duration);
         return { seconds + static_cast<std::int64_t>(whole),
                  fraction + duration - whole };
+    }
+    //! Seconds since 1970, with nine decimals.
+    std::string to_text() const
+    {
+        const timestamp rounded = *this + 5e-10;
+        const auto nanoseconds = static_cast<long>(rounded.fraction * 1e9);
+        return std::to_string(rounded.seconds) + '.' +
+               std::to_string(1'000'000'000 + nanoseconds).substr(1);
     }
     double operator-(const timestamp& earlier) const
     {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/clutter/core/calibration.h>
+#include <gnuradio/clutter/jobs/array/calibration.h>
 
 #include <filesystem>
 
@@ -9,10 +9,11 @@
 //! std::invalid_argument with the file's name and the cause.
 namespace gr::clutter::io {
 
-CLUTTER_API core::channel_calibration read_calibration(const std::filesystem::path& path);
+CLUTTER_API array::channel_calibration
+read_calibration(const std::filesystem::path& path);
 
 //! An earlier file stays whole unless the new one is.
 CLUTTER_API void write_calibration(const std::filesystem::path& path,
-                                   const core::channel_calibration& calibration);
+                                   const array::channel_calibration& calibration);
 
 } // namespace gr::clutter::io

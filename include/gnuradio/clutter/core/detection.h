@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/clutter/core/timestamp.h>
+#include <gnuradio/clutter/core/types.h>
+
+#include <optional>
+#include <string>
+
+namespace gr::clutter::core {
+
+//! What any method or job has found. A field that does not apply is empty.
+struct detection {
+    using whole = std::optional<std::int64_t>;
+    using real = std::optional<double>;
+
+    whole id{}; //!< The steering vector or atom.
+    real statistic{};
+    real threshold{};
+    std::optional<std::uint64_t> index{}; //!< The input sample, or a window's first.
+    std::optional<timestamp> rx_time{};
+    whole frame{}, cell{}, trace{}, sample{};
+    real position{}; //!< `id`, interpolated.
+    real power_db{}, snr_db{}, score{};
+    real azimuth_deg{}, elevation_deg{}, doppler_hz{}, range_m{}, velocity_mps{};
+    real position_m{}, depth_m{}, permittivity{};
+    std::optional<std::string> scatterer{};
+};
+
+/*!
+ * The table of fields: calls visit(name, field) on each, in the order of a log's columns.
+ * Messages, logs, the functions' records and the command's tables take their names and
+ * types from it.
+ */
+template <class Detection, class Visit>
+void for_each_field(Detection& found, const Visit& visit)
+{
+    visit("index", found.index);
+    visit("rx_time", found.rx_time);
+    visit("id", found.id);
+    visit("statistic", found.statistic);
+    visit("threshold", found.threshold);
+    visit("frame", found.frame);
+    visit("position", found.position);
+    visit("power_db", found.power_db);
+    visit("trace", found.trace);
+    visit("sample", found.sample);
+    visit("position_m", found.position_m);
+    visit("depth_m", found.depth_m);
+    visit("permittivity", found.permittivity);
+    visit("score", found.score);
+    visit("azimuth_deg", found.azimuth_deg);
+    visit("elevation_deg", found.elevation_deg);
+    visit("cell", found.cell);
+    visit("doppler_hz", found.doppler_hz);
+    visit("range_m", found.range_m);
+    visit("velocity_mps", found.velocity_mps);
+    visit("scatterer", found.scatterer);
+    visit("snr_db", found.snr_db);
+}
+
+inline double decibels(double power) { return 10 * std::log10(power); }
+
+} // namespace gr::clutter::core

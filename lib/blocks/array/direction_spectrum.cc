@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/direction_spectrum.h>
+
+#include "blocks/runtime/snapshot_block.h"
+#include "blocks/runtime/tuned_steering.h"
+
+namespace gr::clutter {
+
+namespace {
+
+using core::complex;
+
+//! That of the covariance estimator.
+constexpr index most_elements = 1024;
+
+class spectrum_block final : public snapshot_block<direction_spectrum_c, gr_complex>
+{
+public:
+    spectrum_block(array::direction_finder finder,
+                   const steering_for<gr_complex>& steering,
+                   Eigen::Matrix2Xd angles,
+                   const array::direction_options& options,
+                   index snapshots)
+        : snapshot_block(
+              "direction_spectrum",
+              steering.vectors.rows() * steering.vectors.rows(),
+              {},
+              gr::io_signature::make2(
+                  1,
+                  2,
+                  static_cast<int>(steering.vectors.cols() * sizeof(float)),
+                  static_cast<int>(options.num_sources.value_or(1) * sizeof(float))),
+              false,
+              most_elements * most_elements),
+          d_steering(steering),
+          d_angles(std::move(angles)),
+          d_options(options),
+          d_finder(std::move(finder)),
+          d_snapshots(double(snapshots)),
+          d_covariance(steering.vectors.rows(), steering.vectors.rows()),
+          d_spectrum(steering.vectors.cols()),
+          d_azimuths(Eigen::VectorXf::Zero(options.num_sources.value_or(1)))
+    {
+        message_port_register_out(keys().detections);
+    }
+
+    void set_steering(const steering_for<gr_complex>& steering) override
+    {
+        const auto guard = lock();
+        d_steering.replace(steering, frequency(), [&](const auto& bank) {
+            d_finder = { bank, d_angles, d_options };
+        });
+    }
+
+    void set_method(array::spectrum_method method) override
+    {
+        const auto guard = lock();
+        d_options.method = method;
+        d_finder = { d_steering.bank(), d_angles, d_options };
+    }
+
+private:
+    void retuned() override
+    {
+        if (d_steering.retune(frequency()))
+            d_finder = { d_steering.bank(), d_angles, d_options };
+    }
+
+    void restart(stream_break cause) override
+    {
+        if (cause == stream_break::new_scene)
+            d_finder.restart();
+    }
+
+    core::matrix_out<complex> space() override
+    {
+        return Eigen::Map<core::matrix<complex>>(d_covariance.data(), d_covariance.size(),
+                                                 1);
+    }
+    void filled(index /*count*/) override { d_is_filled = true; }
+
+    void follow(const std::vector<gr::tag_t>& tags) override
+    {
+        snapshot_block::follow(tags);
+        for (const gr::tag_t& tag : tags) {
+            if (tag.key == keys().index && pmt::is_uint64(tag.value))
+                d_window_index = pmt::to_uint64(tag.value);
+            else if (tag.key == keys().effective_snapshots)
+                d_snapshots = std::max(1.0, to_number(tag.value).value_or(d_snapshots));
+        }
+    }
+
+    index process(bool /*draining*/) override
+    {
+        if (!std::exchange(d_is_filled, false))
+            return 0;
+        const core::status_flags flags =
+            d_finder.find(d_covariance, d_snapshots, d_spectrum);
+        report(flags, output_position());
+        count_bad_snapshots((flags & core::status::no_estimate) != 0 ? 1 : 0);
+
+        stream_place place = place_of(output_position());
+        place.index = std::exchange(d_window_index, std::nullopt).value_or(place.index);
+        index rank = 0;
+        for (const array::bearing& found : d_finder.bearings()) {
+            if (rank < d_azimuths.size())
+                d_azimuths[rank++] = float(found.azimuth.value_or(found.position));
+            publish(found.to_detection(), place);
+        }
+        return 1;
+    }
+
+    void write(gr_vector_void_star& outputs, index offset, index, index) override
+    {
+        items<float>(outputs[0], d_spectrum.size(), offset, 1) = d_spectrum;
+        if (outputs.size() > 1)
+            items<float>(outputs[1], d_azimuths.size(), offset, 1) = d_azimuths;
+    }
+
+    tuned_steering<complex> d_steering;
+    const Eigen::Matrix2Xd d_angles;
+    array::direction_options d_options;
+    array::direction_finder d_finder;
+    double d_snapshots;
+    core::matrix<complex> d_covariance;
+    bool d_is_filled = false;
+    std::optional<std::uint64_t> d_window_index;
+    Eigen::VectorXf d_spectrum;
+    Eigen::VectorXf d_azimuths;
+};
+
+} // namespace
+
+auto direction_spectrum_c::make(const steering_for<gr_complex>& steering,
+                                const Eigen::Matrix2Xd& angles,
+                                const array::direction_options& options,
+                                core::index num_snapshots) -> sptr
+{
+    core::require_between("the length of the steering vectors", steering.vectors.rows(),
+                          2, most_elements);
+    core::require(num_snapshots >= 1, "num_snapshots", num_snapshots, "at least 1");
+    return gnuradio::make_block_sptr<spectrum_block>(
+        array::direction_finder(steering, angles, options), steering, angles, options,
+        num_snapshots);
+}
+
+} // namespace gr::clutter

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/anmf_detector.h>
+
+#include "blocks/runtime/snapshot_block.h"
+#include "blocks/runtime/tuned_steering.h"
+
+namespace gr::clutter {
+
+namespace {
+
+template <class Sample>
+class detector_block final : public snapshot_block<anmf_detector<Sample>, Sample>
+{
+    using base = snapshot_block<anmf_detector<Sample>, Sample>;
+    using wide = core::wide<Sample>;
+
+public:
+    detector_block(core::detector_stream<wide> detector,
+                   const steering_for<Sample>& steering,
+                   bool has_training_stream,
+                   const input_options& input)
+        : base("anmf_detector",
+               steering.vectors.rows(),
+               input,
+               gr::io_signature::make(
+                   1, 2, static_cast<int>(steering.vectors.cols() * sizeof(float))),
+               has_training_stream),
+          d_steering(steering),
+          d_detector(std::move(detector))
+    {
+        this->message_port_register_out(keys().detections);
+    }
+
+    void set_pfa(double pfa) override
+    {
+        const auto guard = this->lock();
+        d_detector.set_pfa(pfa);
+    }
+
+    void set_shrinkage(const core::shrinkage_setting& shrinkage) override
+    {
+        const auto guard = this->lock();
+        d_detector.set_shrinkage(shrinkage);
+    }
+
+    void set_steering(const steering_for<Sample>& steering) override
+    {
+        const auto guard = this->lock();
+        d_steering.replace(steering, this->frequency(), [&](const auto& bank) {
+            d_detector.set_steering(bank.vectors);
+        });
+    }
+
+private:
+    void retuned() override
+    {
+        if (d_steering.retune(this->frequency()))
+            d_detector.set_steering(d_steering.bank().vectors);
+    }
+
+    core::matrix_out<wide> space() override { return d_detector.cell_space(); }
+    void filled(index count) override { d_detector.add_cells(count); }
+    core::matrix_out<wide> side_space() override { return d_detector.training_space(); }
+    void side_filled(index count) override { d_detector.add_training(count); }
+    void side_ended() override { d_detector.end_training(); }
+
+    void restart(stream_break cause) override
+    {
+        this->raise(d_detector.restart(cause == stream_break::new_scene));
+    }
+
+    index process(bool draining) override
+    {
+        if (d_detector.test_next(draining) == 0)
+            return 0;
+        const core::tested_cells<wide> tested = d_detector.tested();
+        // A setter may change the thresholds before the outputs have room for them.
+        d_thresholds = tested.thresholds.template cast<float>();
+        report_status(tested);
+        if (tested.is_trained && this->has_listener(keys().detections))
+            publish_hits(tested);
+        return tested.cells.cols();
+    }
+
+    void report_status(const core::tested_cells<wide>& tested)
+    {
+        if (!tested.may_have_bad_cells)
+            return this->report(tested.fit_status, tested.first);
+        for (index k = 0; k < tested.cells.cols(); ++k) {
+            const bool usable = core::is_usable(tested.cells.col(k).squaredNorm());
+            this->report(tested.fit_status |
+                             (usable ? core::status::ok : core::status::bad_cells),
+                         tested.first + k);
+            this->count_bad_snapshots(usable ? 0 : 1);
+        }
+    }
+
+    // Detections are judged as floats, so that they agree exactly with the outputs.
+    void publish_hits(const core::tested_cells<wide>& tested)
+    {
+        for (index k = 0; k < tested.cells.cols(); ++k) {
+            for (index id = 0; id < d_thresholds.size(); ++id) {
+                const auto statistic = static_cast<float>(tested.statistics(id, k));
+                if (statistic > d_thresholds[id])
+                    this->publish({ id, statistic, d_thresholds[id] },
+                                  this->place_of(tested.first + k));
+            }
+        }
+    }
+
+    void
+    write(gr_vector_void_star& outputs, index offset, index first, index count) override
+    {
+        const index vectors = d_thresholds.size();
+        items<float>(outputs[0], vectors, offset, count) =
+            d_detector.tested()
+                .statistics.middleCols(first, count)
+                .template cast<float>();
+        if (outputs.size() > 1)
+            items<float>(outputs[1], vectors, offset, count).colwise() = d_thresholds;
+    }
+
+    tuned_steering<wide> d_steering;
+    core::detector_stream<wide> d_detector;
+    Eigen::VectorXf d_thresholds;
+};
+
+} // namespace
+
+template <class Sample>
+auto anmf_detector<Sample>::make(const steering_for<Sample>& steering,
+                                 core::index num_training,
+                                 const core::anmf_options& options,
+                                 const training_options& training,
+                                 const input_options& input) -> sptr
+{
+    core::detector_stream<core::wide<Sample>> detector(steering.vectors, num_training,
+                                                       options, training);
+    return gnuradio::make_block_sptr<detector_block<Sample>>(
+        std::move(detector), steering, training.mode == training_mode::stream, input);
+}
+
+template class anmf_detector<gr_complex>;
+template class anmf_detector<float>;
+
+} // namespace gr::clutter

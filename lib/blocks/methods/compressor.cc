@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/compressor.h>
+#include <gnuradio/clutter/core/covariance.h>
+
+#include "blocks/runtime/snapshot_block.h"
+
+namespace gr::clutter {
+
+namespace {
+
+constexpr index batch_values = 4096;
+
+template <class Sample>
+class compressor_block final : public snapshot_block<compressor<Sample>, Sample>
+{
+    using base = snapshot_block<compressor<Sample>, Sample>;
+    using wide = core::wide<Sample>;
+    using matrix = core::matrix<wide>;
+
+public:
+    compressor_block(const steering_for<Sample>& dictionary,
+                     index dim_out,
+                     const matrix& background,
+                     index num_training,
+                     const core::compression_options& options,
+                     const input_options& input)
+        : base("compressor",
+               dictionary.vectors.rows(),
+               input,
+               gr::io_signature::make(1, 1, static_cast<int>(dim_out * sizeof(Sample)))),
+          d_dim(dictionary.vectors.rows()),
+          d_dictionary(dictionary),
+          d_options(options),
+          d_training_length(num_training),
+          d_is_training(num_training > 0),
+          d_must_wait(d_is_training),
+          d_compressed(dim_out, std::max<index>(8, batch_values / dim())),
+          d_held(dim(), std::max(num_training, d_compressed.cols()))
+    {
+        adopt(background);
+        // Only the latest covariance matters, so the design waits for the next snapshot.
+        this->on_message(keys().covariance, [this](const pmt::pmt_t& message) {
+            d_waiting_background = to_matrix<wide>(message, dim(), dim());
+            const bool has_facts =
+                pmt::is_pair(message) && pmt::is_dict(pmt::car(message));
+            d_waiting_snapshots =
+                has_facts ? to_number(pmt::dict_ref(pmt::car(message),
+                                                    pmt::mp("snapshots"), pmt::PMT_NIL))
+                                .value_or(0)
+                          : 0;
+        });
+    }
+
+    void set_background(const matrix& background) override
+    {
+        const auto guard = this->lock();
+        adopt(background);
+        d_waiting_background.resize(0, 0);
+    }
+
+    core::compression<wide> design() const override
+    {
+        const auto guard = this->lock();
+        return d_design;
+    }
+
+private:
+    index dim() const { return d_dim; }
+
+    //! \param snapshots What the background was estimated from; 0 if it is exact.
+    void adopt(const matrix& background, double snapshots = 0)
+    {
+        d_design = core::design_compression<wide>(
+            d_dictionary.vectors,
+            background.size() > 0 ? background : matrix::Identity(dim(), dim()),
+            d_compressed.rows(), d_options);
+        d_background = background;
+        d_snapshots = snapshots;
+        // The matrix that is applied has to be the one that the tag can carry.
+        d_design.projection =
+            d_design.projection.template cast<Sample>().template cast<wide>().eval();
+        d_projector.set_matrix(d_design.projection, true);
+        d_is_announced = false;
+    }
+
+    void retuned() override
+    {
+        if (d_dictionary.retune(this->frequency()))
+            this->log_failure("a retune", [&] { adopt(d_background, d_snapshots); });
+    }
+
+    core::matrix_out<wide> space() override
+    {
+        return d_held.space(d_is_training ? d_training_length - d_held.size()
+                                          : d_compressed.cols());
+    }
+    void filled(index count) override { d_held.grow(count); }
+
+    index process(bool draining) override
+    {
+        if (d_must_wait && d_held.size() < (draining ? 1 : d_training_length))
+            return 0;
+        if (std::exchange(d_must_wait, false))
+            train();
+        const index count = std::min(d_held.size(), d_compressed.cols());
+        if (count == 0)
+            return 0;
+        if (d_waiting_background.size() > 0) {
+            const matrix background = std::exchange(d_waiting_background, {});
+            this->log_failure("a covariance",
+                              [&] { adopt(background, d_waiting_snapshots); });
+        }
+        announce();
+        const auto batch = d_held.range(d_held.begin(), d_held.begin() + count);
+        report_unusable(d_projector.apply(batch, d_compressed.leftCols(count)), count);
+        d_held.drop_before(d_held.begin() + count);
+        d_must_wait = d_is_training && d_held.size() == 0;
+        return count;
+    }
+
+    void report_unusable(const std::vector<index>& unusable, index count)
+    {
+        const index first = this->output_position();
+        index next = 0;
+        for (const index bad : unusable) {
+            if (bad > next)
+                this->report(core::status::ok, first + next);
+            this->report(core::status::bad_cells, first + bad);
+            next = bad + 1;
+        }
+        if (next < count)
+            this->report(core::status::ok, first + next);
+        this->count_bad_snapshots(static_cast<index>(unusable.size()));
+    }
+
+    void announce()
+    {
+        if (std::exchange(d_is_announced, true))
+            return;
+        const index position = this->output_position();
+        this->tag_output(position, keys().compression,
+                         to_uniform_vector<Sample>(d_design.projection));
+        this->tag_output(position, keys().compression_background,
+                         to_uniform_vector<wide>(d_design.background));
+        if (d_snapshots > 0)
+            this->tag_output(position, keys().compression_snapshots,
+                             pmt::from_double(d_snapshots));
+        this->tag_output(position, keys().compression_loss_db,
+                         pmt::from_double(d_design.worst_loss_db));
+    }
+
+    // The training snapshots were held back, so their own matrix compresses them too.
+    void train()
+    {
+        matrix estimate(dim(), dim());
+        const core::fit_summary summary =
+            core::covariance_estimator<wide>(dim(), d_training_length)
+                .estimate(d_held.all(), estimate);
+        if (summary.snapshots > 0) {
+            d_waiting_background = std::move(estimate);
+            d_waiting_snapshots = double(summary.snapshots);
+        }
+        // After a window that was cut short, or mostly silent, the next one is used too.
+        d_is_training = 2 * (d_held.size() - core::count_unusable<wide>(d_held.all())) <
+                        d_training_length;
+    }
+
+    void
+    write(gr_vector_void_star& outputs, index offset, index first, index count) override
+    {
+        items<Sample>(outputs[0], d_compressed.rows(), offset, count) =
+            narrowed<Sample>(d_compressed.middleCols(first, count));
+    }
+
+    void restart(stream_break cause) override
+    {
+        d_is_training |= cause == stream_break::new_scene && d_training_length > 0;
+        d_must_wait = d_is_training;
+        // The tags may have been lost with the samples, or a new block may be listening.
+        d_is_announced = false;
+    }
+
+    const index d_dim;
+    steering_for<Sample> d_dictionary;
+    matrix d_background;
+    const core::compression_options d_options;
+    core::compression<wide> d_design;
+    core::projector<wide> d_projector;
+    double d_snapshots = 0;
+    bool d_is_announced = false;
+    matrix d_waiting_background;
+    double d_waiting_snapshots = 0;
+
+    const index d_training_length;
+    bool d_is_training;
+    bool d_must_wait; //!< The snapshots that are held are still to be trained on.
+
+    matrix d_compressed;
+    snapshot_history<wide> d_held;
+};
+
+} // namespace
+
+template <class Sample>
+auto compressor<Sample>::make(const steering_for<Sample>& dictionary,
+                              core::index dim_out,
+                              const matrix& background,
+                              core::index num_training,
+                              const core::compression_options& options,
+                              const input_options& input) -> sptr
+{
+    core::require_vectors<core::wide<Sample>>("dictionary", dictionary.vectors);
+    core::require_between("dim_out", dim_out, 1, dictionary.vectors.rows());
+    core::require_between("num_training", num_training, 0,
+                          core::limits::window_values / dictionary.vectors.rows());
+    return gnuradio::make_block_sptr<compressor_block<Sample>>(
+        dictionary, dim_out, background, num_training, options, input);
+}
+
+template class compressor<gr_complex>;
+template class compressor<float>;
+
+} // namespace gr::clutter

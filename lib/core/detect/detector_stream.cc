@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/core/detector_stream.h>
+
+#include "core/anmf/constants.h"
+#include "core/detect/training_window.h"
+#include "core/support/require.h"
+
+#include <iomanip>
+#include <map>
+
+namespace gr::clutter::core {
+
+namespace {
+
+constexpr index batch_values = 8192;
+constexpr index never = std::numeric_limits<index>::max();
+
+template <class T>
+training_options
+checked(matrix_in<T> steering, index length, index integration, training_options training)
+{
+    require_vectors<T>("steering", steering);
+    const index most = limits::window_values / steering.rows();
+    require_between("num_training", length, 1, most);
+    require_between("guard", training.guard, 0, most - length);
+    require_between("refit_interval", training.refit_interval, 0, most);
+    require_between("training_lead", training.lead, 0, most);
+    require_between("integration", integration, 1, most - length);
+    if (training.mode == training_mode::sliding ||
+        training.mode == training_mode::both_sides)
+        training.guard = std::max(training.guard, integration - 1);
+    training.calibrate &= integration == 1;
+    return training;
+}
+
+} // namespace
+
+training_mode training_mode_named(const std::string& name)
+{
+    static const std::map<std::string, training_mode> modes = {
+        { "sliding", training_mode::sliding },
+        { "both_sides", training_mode::both_sides },
+        { "hold", training_mode::hold },
+        { "stream", training_mode::stream },
+    };
+    const auto found = modes.find(name);
+    require(found != modes.end(), "training_mode", std::quoted(name),
+            "sliding, both_sides, hold or stream");
+    return found->second;
+}
+
+template <class T>
+struct detector_stream<T>::workspace {
+    using outcome = typename training_window<T>::outcome;
+
+    matrix<T> steering;
+    index length;
+    anmf_options options;
+    training_options training;
+
+    anmf<T> detector{ steering, length, options };
+    matrix<double> statistics{
+        steering.cols(),
+        std::max<index>(8, batch_values / (steering.rows() + steering.cols()))
+    };
+    training_window<T> window{ steering.rows(), length, training, statistics.cols() };
+
+    span tested{};      //!< The latest cells. The next to test follows them.
+    index plan_end = 0; //!< The first cell that the present fit does not serve.
+    bool is_trained = false;
+    bool is_warming_up = false;
+    bool has_training_ended = false;
+    status_flags fit_status = status::ok;
+    status_flags test_status = status::ok;
+
+    bool is_held() const { return plan_end == never; }
+    bool follows_stream() const
+    {
+        return training.mode == training_mode::stream && !has_training_ended;
+    }
+
+    //! Changes nothing if the settings are refused.
+    void configure(matrix_in<T> vectors, const anmf_options& chosen)
+    {
+        detector = { vectors, length, chosen };
+        steering = vectors;
+        options = chosen;
+        if (is_trained)
+            train();
+    }
+
+    //! Returns false if the next cell has to wait for its training snapshots.
+    bool plan(bool draining)
+    {
+        const auto plan = window.plan_for(tested.end, draining, has_training_ended);
+        if (plan.action == outcome::wait)
+            return false;
+
+        plan_end = plan.until;
+        is_warming_up = plan.action == outcome::warm_up;
+        if (is_warming_up)
+            forget(status::ok);
+        else
+            train();
+        if (training.mode == training_mode::hold && plan.action == outcome::refit)
+            plan_end = is_trained ? never : tested.end + length;
+        return true;
+    }
+
+    void train()
+    {
+        fit_status = detector.train(window.snapshots()).status;
+        is_trained = (fit_status & status::no_estimate) == 0;
+        // The few snapshots at the edge of a silence would give a burst of false alarms.
+        if ((fit_status & status::dropped_snapshots) != 0 &&
+            2 * count_unusable<T>(window.snapshots()) > window.snapshots().cols())
+            forget(fit_status | status::no_estimate);
+    }
+
+    void forget(status_flags why)
+    {
+        detector.forget();
+        is_trained = false;
+        fit_status = why;
+    }
+};
+
+template <class T>
+detector_stream<T>::detector_stream(matrix_in<T> steering,
+                                    index num_training,
+                                    const anmf_options& options,
+                                    const training_options& training)
+{
+    anmf_options followed = options;
+    followed.is_stream = true;
+    d_workspace.reset(new workspace{
+        steering, num_training, followed,
+        checked<T>(steering, num_training, options.integration, training) });
+}
+
+template <class T>
+detector_stream<T>::detector_stream(detector_stream&&) noexcept = default;
+template <class T>
+detector_stream<T>::~detector_stream() = default;
+
+template <class T>
+void detector_stream<T>::set_pfa(double pfa)
+{
+    d_workspace->detector.set_pfa(pfa);
+    d_workspace->options.pfa = pfa;
+}
+
+template <class T>
+void detector_stream<T>::set_shrinkage(const shrinkage_setting& shrinkage)
+{
+    anmf_options options = d_workspace->options;
+    options.shrinkage = shrinkage;
+    d_workspace->configure(d_workspace->steering, options);
+}
+
+template <class T>
+void detector_stream<T>::set_steering(matrix_in<T> steering)
+{
+    require_same_shape<T>("steering", steering, d_workspace->steering);
+    d_workspace->configure(steering, d_workspace->options);
+}
+
+template <class T>
+matrix_out<T> detector_stream<T>::cell_space()
+{
+    d_workspace->window.release(d_workspace->tested.end);
+    return d_workspace->window.cells().space(d_workspace->statistics.cols());
+}
+
+template <class T>
+void detector_stream<T>::add_cells(index count)
+{
+    d_workspace->window.cells().grow(count);
+}
+
+template <class T>
+matrix_out<T> detector_stream<T>::training_space()
+{
+    return d_workspace->window.stream_space(d_workspace->tested.end);
+}
+
+// A training stream has no targets, so it is the best one to calibrate on. Each of its
+// snapshots is tested like a cell before it joins the window.
+template <class T>
+void detector_stream<T>::add_training(index count)
+{
+    workspace& work = *d_workspace;
+    work.has_training_ended = false;
+    snapshot_history<T>& stream = work.window.stream();
+    stream.grow(count);
+    for (index first = stream.end() - count;
+         work.training.calibrate && work.is_trained && first < stream.end();) {
+        auto statistics = work.statistics.leftCols(
+            std::min(work.statistics.cols(), stream.end() - first));
+        work.detector.test(stream.range(first, first + statistics.cols()), statistics);
+        work.detector.observe(statistics);
+        first += statistics.cols();
+    }
+}
+
+template <class T>
+void detector_stream<T>::end_training()
+{
+    d_workspace->has_training_ended = true;
+}
+
+template <class T>
+index detector_stream<T>::test_next(bool draining)
+{
+    workspace& work = *d_workspace;
+    const index next = work.tested.end;
+    const index end = work.window.cells().end();
+    work.window.release(next);
+    if (next == end ||
+        (work.follows_stream() && !draining && work.window.stream_lags(next)) ||
+        (next >= work.plan_end && !work.plan(draining)))
+        return 0;
+
+    const index phase = next % chosen::calibration_interval;
+    if (phase == 0)
+        work.detector.recalibrate(work.is_held());
+    const index count =
+        std::min({ end - next, work.plan_end - next, work.statistics.cols(),
+                   chosen::calibration_interval - phase });
+    work.tested = { next, next + count };
+    auto statistics = work.statistics.leftCols(count);
+    work.test_status =
+        work.detector.test(work.window.cells().range(next, next + count), statistics);
+    if (work.training.calibrate && !work.follows_stream() &&
+        !(work.is_held() && work.detector.is_calibrated()))
+        work.detector.observe(statistics);
+    return count;
+}
+
+template <class T>
+tested_cells<T> detector_stream<T>::tested() const
+{
+    workspace& work = *d_workspace;
+    return { work.tested.begin,
+             work.window.cells().range(work.tested.begin, work.tested.end),
+             work.statistics.leftCols(work.tested.size()),
+             work.detector.thresholds(),
+             work.fit_status,
+             work.is_trained,
+             work.test_status != status::ok };
+}
+
+template <class T>
+status_flags detector_stream<T>::restart(bool is_new_scene)
+{
+    workspace& work = *d_workspace;
+    work.window.cells().clear();
+    work.detector.restart_integration();
+    if (is_new_scene)
+        work.detector.forget_calibration();
+
+    const bool has_stream = work.training.mode == training_mode::stream;
+    const bool was_cut_short = work.is_warming_up && !has_stream;
+    const bool keeps_training =
+        has_stream ? !is_new_scene || work.has_training_ended
+                   : !is_new_scene && work.training.mode == training_mode::hold &&
+                         work.is_trained;
+    if (!keeps_training) {
+        work.window.stream().clear();
+        work.plan_end = work.tested.end;
+        work.is_warming_up = false;
+        work.forget(status::ok);
+    }
+    return was_cut_short ? status::no_estimate : status::ok;
+}
+
+template class detector_stream<double>;
+template class detector_stream<complex>;
+
+} // namespace gr::clutter::core

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/clutter/core/types.h>
+
+#include <algorithm>
+#include <optional>
+
+//! Small formulas that several jobs share.
+namespace gr::clutter::core {
+
+//! Reorders `values`, of which there is at least one.
+inline double quantile(Eigen::ArrayXd& values, double share)
+{
+    const double place = share * double(values.size() - 1);
+    const auto below = values.begin() + index(place);
+    std::nth_element(values.begin(), below, values.end());
+    const double above =
+        below + 1 == values.end() ? *below : *std::min_element(below + 1, values.end());
+    return *below + (above - *below) * (place - std::floor(place));
+}
+
+inline double median(Eigen::ArrayXd values) { return quantile(values, 0.5); }
+
+//! The vertex of the parabola through values at -1, 0 and 1, if that is a minimum.
+inline std::optional<double> vertex_between(double before, double at, double after)
+{
+    const double curvature = before - 2 * at + after;
+    return curvature > 0 ? std::optional((before - after) / (2 * curvature))
+                         : std::nullopt;
+}
+
+//! The squared cosine between two vectors.
+inline double coherence(const Eigen::Ref<const Eigen::VectorXcd>& a,
+                        const Eigen::Ref<const Eigen::VectorXcd>& b)
+{
+    return std::norm(a.dot(b)) / (a.squaredNorm() * b.squaredNorm());
+}
+
+//! The squared sine.
+inline double distance_between(const Eigen::Ref<const Eigen::VectorXcd>& a,
+                               const Eigen::Ref<const Eigen::VectorXcd>& b)
+{
+    return 1 - coherence(a, b);
+}
+
+} // namespace gr::clutter::core

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/clutter/core/status.h>
+#include <gnuradio/clutter/core/types.h>
+
+#include <optional>
+#include <vector>
+
+namespace gr::clutter::array {
+
+using namespace core;
+
+//! Among channels of these powers, one that has no more than this is dead.
+double dead_power(const Eigen::ArrayXd& powers);
+
+//! The eigenvectors of an array's covariance, on the channels that work.
+class eigenmodes
+{
+public:
+    //! \param precision Eigenvalues under this share of the trace are rounding error.
+    //! \param snapshots What the covariance is worth, if channels that are quiet and hear
+    //!                  nothing of the others are to be left out too.
+    status_flags assign(matrix_in<complex> covariance,
+                        double precision,
+                        std::optional<double> snapshots = {});
+
+    index size() const { return d_powers.size(); }
+    //! Largest first.
+    const Eigen::VectorXd& powers() const { return d_powers; }
+    //! Channels x size(). Its adjoint takes a vector to modes of equal noise.
+    const matrix<complex>& analysis() const { return d_analysis; }
+    const std::vector<index>& channels() const { return d_channels; }
+    //! The mean power, on a channel, of the noise beside so many sources.
+    double channel_noise(index sources) const { return noise(sources) * d_noise.mean(); }
+    double noise(index sources) const { return d_powers.tail(size() - sources).mean(); }
+
+    //! The modes that are stronger than equal noise would be by chance.
+    index count_above_noise(double snapshots) const;
+    //! Whether that many sources leave enough equations for each channel's own noise.
+    bool can_fit_noise(index sources) const;
+    //! Finds each channel's own noise beside so many sources, and divides it out.
+    void fit_noise(index sources, double snapshots);
+
+private:
+    void choose_channels(matrix_in<complex> covariance, std::optional<double> snapshots);
+    void decompose();
+
+    double d_precision = 0;
+    std::vector<index> d_channels;
+    matrix<complex> d_covariance;
+    Eigen::ArrayXd d_noise;
+    Eigen::VectorXd d_powers;
+    matrix<complex> d_modes;
+    matrix<complex> d_analysis;
+};
+
+} // namespace gr::clutter::array

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include <gnuradio/clutter/jobs/gpr.h>
+
+#include "core/support/require.h"
+#include "jobs/gpr/calibration.h"
+#include "jobs/gpr/line.h"
+#include "jobs/gpr/scores.h"
+
+#include <utility>
+
+namespace gr::clutter::gpr {
+
+namespace {
+
+constexpr std::size_t calibration_traces = 256;
+constexpr index counter_samples = 2;
+constexpr double most_gain_periods = 1000;
+constexpr index most_threads = 1024;
+
+void check(const gpr_options& options, const gpr_sampling& sampling)
+{
+    sampling.check();
+    check_shrinkage(options);
+    if (options.frequency_mhz)
+        sampling.check_frequency(*options.frequency_mhz);
+    const double record_ns = double(sampling.samples) * sampling.dt_ns;
+    const double time_zero_ns = options.time_zero_ns.value_or(0);
+    require(std::abs(time_zero_ns) < record_ns, "time_zero_ns", time_zero_ns, "between ",
+            -record_ns, " and ", record_ns);
+    const double nyquist_mhz = 1e3 / sampling.dt_ns / 2;
+    const double dewow_mhz = options.dewow_mhz.value_or(0);
+    require(dewow_mhz >= 0 && dewow_mhz < nyquist_mhz, "dewow_mhz", dewow_mhz,
+            "from 0 to below ", nyquist_mhz);
+    require(options.gain_periods >= 0 && options.gain_periods <= most_gain_periods,
+            "gain_periods", options.gain_periods, "from 0 to ", most_gain_periods);
+    require_between("threads", options.threads, 0, most_threads);
+}
+
+//! The trace without its counters, or nothing if it is constant or not finite.
+Eigen::VectorXd cleaned(Eigen::VectorXd trace)
+{
+    trace.head(counter_samples).setConstant(trace[counter_samples]);
+    if (!is_usable(trace.squaredNorm()) || trace.minCoeff() == trace.maxCoeff())
+        return {};
+    return trace;
+}
+
+} // namespace
+
+//! A line's first traces wait for the calibration; then all go to `line`.
+struct gpr_detector::state {
+    gpr_sampling sampling;
+    gpr_options options;
+    std::optional<gpr_calibration> calibration;
+    std::string obstacle;
+
+    std::vector<Eigen::VectorXd> waiting;
+    std::optional<gpr::line> line;
+    bool has_given_up = false;
+    index pushed = 0;
+    index reported = 0;
+    //! Traces that cannot be scanned, and have yet to be reported so.
+    index skipped = 0;
+    bool has_dropped = false;
+
+    void start_line();
+    void give_up(std::string reason);
+};
+
+void gpr_detector::state::start_line()
+{
+    matrix<double> usable(sampling.samples, index(waiting.size()));
+    index count = 0;
+    for (const Eigen::VectorXd& trace : waiting) {
+        if (trace.size() > 0)
+            usable.col(count++) = trace;
+    }
+    const auto found = calibrate(usable.leftCols(count), sampling, options);
+    if (!found)
+        return give_up("the traces hold no radar pulse");
+    calibration = found;
+
+    gpr::line& started =
+        line.emplace(sampling, *calibration, pushed - index(waiting.size()));
+    if (!started.is_deep_enough())
+        return give_up(
+            "the traces end less than 3 periods of the antenna after time zero");
+    for (const Eigen::VectorXd& trace : std::exchange(waiting, {}))
+        started.push(trace);
+    obstacle.clear();
+}
+
+void gpr_detector::state::give_up(std::string reason)
+{
+    obstacle = std::move(reason);
+    has_given_up = true;
+    skipped = pushed - reported;
+    waiting.clear();
+    line.reset();
+}
+
+gpr_detector::gpr_detector(const gpr_sampling& sampling, const gpr_options& options)
+    : d_state(std::make_unique<state>())
+{
+    check(options, sampling);
+    d_state->sampling = sampling;
+    d_state->options = options;
+    set_threshold(options.threshold);
+}
+
+gpr_detector::gpr_detector(gpr_detector&&) noexcept = default;
+gpr_detector& gpr_detector::operator=(gpr_detector&&) noexcept = default;
+gpr_detector::~gpr_detector() = default;
+
+bool gpr_detector::push(const Eigen::Ref<const Eigen::VectorXd>& trace)
+{
+    state& now = *d_state;
+    require(trace.size() == now.sampling.samples, "the length of a trace", trace.size(),
+            now.sampling.samples);
+    Eigen::VectorXd kept = cleaned(trace);
+    const bool usable = kept.size() > 0;
+    ++now.pushed;
+    now.has_dropped |= !usable;
+    if (now.line) {
+        now.line->push(kept);
+    } else if (now.has_given_up || (now.waiting.empty() && !usable)) {
+        ++now.skipped;
+    } else {
+        now.waiting.push_back(std::move(kept));
+        if (now.waiting.size() == calibration_traces)
+            now.start_line();
+    }
+    return usable;
+}
+
+bool gpr_detector::next(bool ending, gpr_stretch& stretch)
+{
+    state& now = *d_state;
+    if (ending && !now.waiting.empty())
+        now.start_line();
+    if (ending && now.line && now.line->traces() < now.line->least_traces())
+        now.give_up("a line of " + std::to_string(now.line->traces()) +
+                    " traces is too short to show a hyperbola: it needs at least " +
+                    std::to_string(now.line->least_traces()) +
+                    " at this spacing and frequency");
+    if (ending && !now.line && !now.has_given_up && now.pushed > 0)
+        now.give_up("every trace is constant or not finite");
+
+    if (now.skipped > 0) {
+        stretch = { std::exchange(now.skipped, 0),
+                    {},
+                    status::no_estimate,
+                    Eigen::MatrixXf::Zero(now.sampling.samples, 1) };
+    } else if (!now.line || !now.line->next(ending, threshold(), now.options, stretch)) {
+        return false;
+    }
+    if (std::exchange(now.has_dropped, false))
+        stretch.status |= status::dropped_snapshots;
+    now.reported += stretch.traces;
+    return true;
+}
+
+void gpr_detector::restart()
+{
+    state fresh;
+    fresh.sampling = d_state->sampling;
+    fresh.options = d_state->options;
+    fresh.calibration = d_state->calibration;
+    fresh.obstacle = d_state->obstacle;
+    *d_state = std::move(fresh);
+}
+
+detection gpr_detector::describe(const buried_object& object, index id) const
+{
+    detection found{ id, object.score, threshold() };
+    found.trace = std::lround(object.trace);
+    found.sample = std::lround(object.sample);
+    found.position_m = object.trace * d_state->sampling.dx_m;
+    found.depth_m = object.depth_m;
+    found.permittivity = object.permittivity;
+    found.score = object.score;
+    return found;
+}
+
+double gpr_detector::threshold() const
+{
+    return d_state->options.threshold.value_or(usual_threshold(d_state->options.method));
+}
+
+void gpr_detector::set_threshold(std::optional<double> threshold)
+{
+    if (threshold)
+        require(*threshold > 0 && std::isfinite(*threshold), "threshold", *threshold,
+                "above 0");
+    d_state->options.threshold = threshold;
+}
+
+const std::optional<gpr_calibration>& gpr_detector::calibration() const
+{
+    return d_state->calibration;
+}
+
+const std::string& gpr_detector::obstacle() const { return d_state->obstacle; }
+
+} // namespace gr::clutter::gpr
