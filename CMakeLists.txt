@@ -31,7 +31,7 @@ endif()
 
 if(CLUTTER_WITH_GNURADIO)
     # GNU Radio goes first: it names the Python that the bindings must be built for.
-    find_package(Gnuradio 3.10 REQUIRED COMPONENTS fft filter)
+    find_package(Gnuradio 3.10 REQUIRED)
     find_package(pybind11 REQUIRED)
 endif()
 find_package(Boost REQUIRED)

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# What run.sh, test.sh, measure.sh and CI share. It prints to standard error only, so that
-# a command's own output can be piped.
+# What run.sh, test.sh, measure.sh, fit.sh and CI share. It prints to standard error only,
+# so that a command's own output can be piped.
 
 source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_dir=$source_dir/build
@@ -59,4 +59,16 @@ build() {
     python=$(sed -n '1s/^#!//p' "$build_dir/bin/gr_clutter")
     export PYTHONPATH=$build_dir/test_modules${PYTHONPATH:+:$PYTHONPATH}
     export GRC_BLOCKS_PATH=$source_dir/grc${GRC_BLOCKS_PATH:+:$GRC_BLOCKS_PATH}
+}
+
+# run_tool FOLDER CHOICES NAME [ARGS] runs tools/FOLDER/NAME.py on a fresh build.
+run_tool() {
+    local script=$source_dir/tools/$1/${3:-}.py
+    if [[ ! -f $script ]]; then
+        echo "usage: $0 $2 [ARGS]" >&2
+        exit 2
+    fi
+    install_packages python3-scipy python3-threadpoolctl libopenblas0-pthread
+    build
+    PYTHONPATH+=:$source_dir/tools/measure exec "$python" "$script" "${@:4}"
 }

@@ -51,7 +51,7 @@ if(CLUTTER_WITH_GNURADIO)
     add_library(gnuradio-clutter SHARED ${block_sources})
     target_include_directories(gnuradio-clutter PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(gnuradio-clutter PUBLIC gnuradio-clutter-core gnuradio::gnuradio-runtime
-                          PRIVATE gnuradio::gnuradio-filter nlohmann_json::nlohmann_json)
+                          PRIVATE nlohmann_json::nlohmann_json)
     target_precompile_headers(gnuradio-clutter PRIVATE <Eigen/Core> <gnuradio/sync_block.h>)
     install_library(gnuradio-clutter blocks)
 endif()

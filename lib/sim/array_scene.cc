@@ -2,16 +2,11 @@
 
 #include <gnuradio/clutter/sim/array_scene.h>
 
-#include "core/support/random.h"
-#include "sim/scene_settings.h"
-
-#include <boost/math/constants/constants.hpp>
+#include "sim/clutter_generator.h"
 
 namespace gr::clutter::sim {
 
 namespace {
-
-using boost::math::double_constants::two_pi;
 
 constexpr index most_delay = 8;
 constexpr double noise_source_amplitude = 10;
@@ -68,12 +63,13 @@ void array_scene::state::advance()
 array_scene::array_scene(matrix_in<complex> steering, const array_scene_options& options)
 {
     require_vectors<complex>("steering", steering);
-    d_state.reset(
-        new state{ steering, random_source(options.seed),
+    d_state =
+        new state{ steering,
+                   random_source(options.seed),
                    array::channel_calibration::ideal(steering.rows()),
                    per_source("duty", options.duty, steering.cols(), 0, 1),
                    per_source("carriers", options.carriers, steering.cols(), -0.5, 0.5),
-                   matrix<complex>(steering.rows(), 2 * most_delay + 1) });
+                   matrix<complex>(steering.rows(), 2 * most_delay + 1) };
     set_power_db(options.power_db);
     state& now = *d_state;
     for (index i = 1; options.channel_errors && i < steering.rows(); ++i) {
@@ -84,8 +80,6 @@ array_scene::array_scene(matrix_in<complex> steering, const array_scene_options&
     while (now.next < 2 * most_delay)
         now.advance();
 }
-
-array_scene::~array_scene() = default;
 
 void array_scene::set_steering(matrix_in<complex> steering)
 {

@@ -8,8 +8,6 @@
 #include "jobs/gpr/filter.h"
 #include "jobs/gpr/image.h"
 
-#include <iomanip>
-
 namespace gr::clutter::sim {
 
 namespace {
@@ -322,13 +320,8 @@ private:
 
 gpr_layout gpr_layout_named(const std::string& name)
 {
-    if (name == "scattered")
-        return gpr_layout::scattered;
-    if (name == "mesh")
-        return gpr_layout::mesh;
-    require(name == "ends" || name == "stacked", "layout", std::quoted(name),
-            "scattered, mesh, ends or stacked");
-    return name == "ends" ? gpr_layout::ends : gpr_layout::stacked;
+    return choice_named<gpr_layout>("layout", name,
+                                    { "scattered", "mesh", "ends", "stacked" });
 }
 
 gpr_scene simulate_gpr(const gpr_scene_options& options)

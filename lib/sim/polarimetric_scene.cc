@@ -2,17 +2,12 @@
 
 #include <gnuradio/clutter/sim/polarimetric_scene.h>
 
-#include "core/support/random.h"
 #include "jobs/polarimetric/range_filter.h"
-#include "sim/scene_settings.h"
-
-#include <boost/math/constants/constants.hpp>
+#include "sim/clutter_generator.h"
 
 namespace gr::clutter::sim {
 
 namespace {
-
-using boost::math::double_constants::two_pi;
 
 //! Sea clutter of unit power: HH : HV : VV = 1 : 0.1 : 2, HV = VH, HH like VV by 0.7.
 Eigen::Matrix<double, polarimetric::polarisations, 3> clutter_root()
@@ -32,6 +27,7 @@ struct polarimetric_scene::workspace {
     polarimetric_scene_options options;
     random_source random;
     double noise_amplitude;
+    clutter_generator clutter{ 0, options.clutter_shape, options.clutter_correlation };
     matrix<complex> targets{};
     polarimetric::sparse_matrix spread{};
     matrix<complex> speckle{};
@@ -46,11 +42,9 @@ polarimetric_scene::polarimetric_scene(index cells,
                                  amplitude_of("noise_db", options.noise_db) })
 {
     require_between("cells", cells, 1, polarimetric::most_cells);
-    require_clutter_shape(options.clutter_shape);
     require(options.texture_pulses >= 1, "texture_pulses", options.texture_pulses,
             "at least 1");
-    require(std::abs(options.clutter_correlation) <= 1, "clutter_correlation",
-            options.clutter_correlation, "from -1 to 1");
+
     workspace& work = *d_workspace;
     const auto count = static_cast<index>(options.target_cells.size());
     work.targets.resize(polarimetric::polarisations, count);
@@ -69,20 +63,16 @@ polarimetric_scene::polarimetric_scene(index cells,
     work.clutter_amplitudes.setOnes(cells);
 }
 
-polarimetric_scene::~polarimetric_scene() = default;
-
 const matrix<complex>& polarimetric_scene::draw()
 {
     workspace& work = *d_workspace;
     const polarimetric_scene_options& options = work.options;
-    if (options.clutter_shape > 0 && work.drawn++ % options.texture_pulses == 0) {
+    if (work.drawn++ % options.texture_pulses == 0) {
         for (double& amplitude : work.clutter_amplitudes)
-            amplitude = std::sqrt(work.random.texture(options.clutter_shape));
+            amplitude = work.clutter.draw_amplitude(work.random);
     }
-    const double kept = options.clutter_correlation;
     for (complex& value : work.speckle.reshaped())
-        value =
-            kept * value + std::sqrt(1 - kept * kept) * work.random.gaussian<complex>();
+        value = work.clutter.next_speckle(value, work.random.gaussian<complex>());
     work.pulse =
         clutter_root().lazyProduct(work.speckle) * work.clutter_amplitudes.asDiagonal();
     for (index i = 0; i < work.targets.cols(); ++i)

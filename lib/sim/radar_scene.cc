@@ -3,22 +3,18 @@
 #include <gnuradio/clutter/sim/radar_scene.h>
 #include <gnuradio/clutter/sim/scene.h>
 
-#include "core/support/random.h"
 #include "jobs/radar/range_response.h"
-#include "sim/scene_settings.h"
-
-#include <boost/math/constants/constants.hpp>
+#include "sim/clutter_generator.h"
 
 namespace gr::clutter::sim {
 
 using boost::math::double_constants::degree;
-using boost::math::double_constants::two_pi;
 
 struct radar_scene::state {
     radar::burst_shape shape;
     radar_scene_options options;
     random_source random;
-    double clutter_amplitude;
+    clutter_generator clutter;
     matrix<complex> targets = {}; //!< A snapshot of each.
     matrix<complex> echoes = {};  //!< dim x cells.
     matrix<complex> samples = {};
@@ -28,18 +24,17 @@ struct radar_scene::state {
 
 radar_scene::radar_scene(const radar::burst_shape& shape,
                          const radar_scene_options& options)
-    : d_state(new state{ shape, options, random_source(options.seed),
-                         amplitude_of("clutter_db", options.clutter_db) })
+    : d_state(new state{ shape,
+                         options,
+                         random_source(options.seed),
+                         { options.clutter_db, options.clutter_shape,
+                           options.clutter_correlation, options.clutter_doppler,
+                           "clutter_doppler" } })
 {
     shape.check();
     radar::require_waveform(options.waveform);
     require_window("cells plus the length of the waveform",
                    shape.cells + options.waveform.size(), shape.dim());
-    require(std::abs(options.clutter_correlation - 0.5) <= 0.5, "clutter_correlation",
-            options.clutter_correlation, "from 0 to 1");
-    require(std::isfinite(options.clutter_doppler), "clutter_doppler",
-            options.clutter_doppler, "finite");
-    require_clutter_shape(options.clutter_shape);
     d_state->options.waveform = options.waveform.size() > 0
                                     ? options.waveform.normalized()
                                     : Eigen::VectorXcd::Ones(1).eval();
@@ -65,21 +60,13 @@ radar_scene::radar_scene(const radar::burst_shape& shape,
     }
 }
 
-radar_scene::radar_scene(radar_scene&&) noexcept = default;
-radar_scene& radar_scene::operator=(radar_scene&&) noexcept = default;
-radar_scene::~radar_scene() = default;
-
 void radar_scene::state::draw_clutter()
 {
-    const complex carry =
-        std::polar(options.clutter_correlation, two_pi * options.clutter_doppler);
-    const double innovation = std::sqrt(1 - std::norm(carry) * (1 - 1e-15));
     echoes = random.gaussian_matrix<complex>(shape.dim(), shape.cells);
     for (auto cell : echoes.colwise()) {
         for (index i = shape.channels; i < cell.size(); ++i)
-            cell[i] = carry * cell[i - shape.channels] + innovation * cell[i];
-        const double shape = options.clutter_shape;
-        cell *= clutter_amplitude * std::sqrt(shape > 0 ? random.texture(shape) : 1);
+            cell[i] = clutter.next_speckle(cell[i - shape.channels], cell[i]);
+        cell *= clutter.draw_amplitude(random);
     }
 }
 

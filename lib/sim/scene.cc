@@ -2,16 +2,11 @@
 
 #include <gnuradio/clutter/sim/scene.h>
 
-#include "core/support/random.h"
-#include "sim/scene_settings.h"
-
-#include <boost/math/constants/constants.hpp>
+#include "sim/clutter_generator.h"
 
 namespace gr::clutter::sim {
 
 namespace {
-
-constexpr double two_pi = boost::math::double_constants::two_pi;
 
 template <class T>
 matrix<T> emitters(index dim,
@@ -51,34 +46,24 @@ struct scene<T>::state {
     random_source random;
     matrix<T> targets;
     matrix<T> jammers;
-    double clutter_amplitude;
+    clutter_generator clutter;
     index next = 0;
 };
 
 template <class T>
 scene<T>::scene(index dim, const scene_options& options)
     : d_state(new state{
-          options, random_source(options.seed),
+          options,
+          random_source(options.seed),
           emitters<T>(dim, options.target_frequencies, "target_db", options.target_db),
           emitters<T>(dim, options.jammer_frequencies, "jammer_db", options.jammer_db),
-          amplitude_of("clutter_db", options.clutter_db) })
+          { options.clutter_db, options.clutter_shape, options.clutter_correlation,
+            options.clutter_frequency, "clutter_frequency" } })
 {
     require(options.target_period >= 1, "target_period", options.target_period,
             "at least 1");
     require_between("target_length", options.target_length, 0, options.target_period);
-    require(options.clutter_correlation >= 0 && options.clutter_correlation <= 1,
-            "clutter_correlation", options.clutter_correlation, "from 0 to 1");
-    require_clutter_shape(options.clutter_shape);
-    require(std::isfinite(options.clutter_frequency), "clutter_frequency",
-            options.clutter_frequency, "finite");
 }
-
-template <class T>
-scene<T>::scene(scene&&) noexcept = default;
-template <class T>
-scene<T>& scene<T>::operator=(scene&&) noexcept = default;
-template <class T>
-scene<T>::~scene() = default;
 
 template <class T>
 bool scene<T>::is_present(index target, index snapshot) const
@@ -96,23 +81,18 @@ template <class T>
 void scene<T>::draw(matrix_out<T> snapshots)
 {
     state& now = *d_state;
-    const scene_options& options = now.options;
     const auto gaussian = [&] { return now.random.template gaussian<T>(); };
-    const complex turn = std::polar(1.0, two_pi * options.clutter_frequency);
-    const double innovation = std::sqrt(1 - std::pow(options.clutter_correlation, 2));
 
     for (auto snapshot : snapshots.colwise()) {
-        const double texture =
-            options.clutter_shape > 0 ? now.random.texture(options.clutter_shape) : 1;
-        const double amplitude = now.clutter_amplitude * std::sqrt(texture);
+        const double amplitude = now.clutter.draw_amplitude(now.random);
         auto speckle = now.random.template gaussian<complex>();
         for (T& value : snapshot) {
             if constexpr (is_complex<T>)
                 value = amplitude * speckle + gaussian();
             else
                 value = amplitude * std::sqrt(2.0) * speckle.real() + gaussian();
-            speckle = options.clutter_correlation * turn * speckle +
-                      innovation * now.random.template gaussian<complex>();
+            speckle = now.clutter.next_speckle(speckle,
+                                               now.random.template gaussian<complex>());
         }
         for (const auto jammer : now.jammers.colwise())
             snapshot += gaussian() * jammer;

@@ -8,6 +8,8 @@
 //! Settings that the simulated scenes have in common.
 namespace gr::clutter::sim {
 
+using namespace core;
+
 inline double amplitude_of(const char* name, double db)
 {
     require(db <= 200, name, db, "at most 200");
@@ -23,12 +25,6 @@ value_for(const std::string& name, const std::vector<Value>& values, index i, in
     require(size == 1 || size == count, ("the length of " + name).c_str(), size,
             "1 or the number of sources, ", count);
     return values[i % size];
-}
-
-inline void require_clutter_shape(double shape)
-{
-    require(shape == 0 || (shape >= 1e-6 && shape <= 1e12), "clutter_shape", shape,
-            "from 1e-6 to 1e12, or 0 for Gaussian");
 }
 
 } // namespace gr::clutter::sim

@@ -37,8 +37,9 @@ from ._native import (
 )
 from .arrays import AmbiguityWarning, Steering, array_positions, array_steering
 from .functions import anmf, design_compression, estimate_covariance, reconstruct
+from .jobs import find_directions, find_objects, find_scatterers, find_targets
 from .radios import soapy_array_source
-from .results import Covariance, Detections, Reconstruction, Status
+from .results import Covariance, Detections, Reconstruction, Rows, Status
 from .steering import doppler_bins, line_array, tones
 
 __version__: str = version
@@ -48,6 +49,7 @@ __all__ = [
     "Covariance",
     "Detections",
     "Reconstruction",
+    "Rows",
     "SCATTERERS",
     "Status",
     "Steering",
@@ -71,6 +73,10 @@ __all__ = [
     "direction_spectrum_c",
     "doppler_bins",
     "estimate_covariance",
+    "find_directions",
+    "find_objects",
+    "find_scatterers",
+    "find_targets",
     "gpr_detector",
     "gpr_scene_source",
     "krogager_atoms",

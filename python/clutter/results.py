@@ -4,6 +4,7 @@ import enum
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -31,6 +32,29 @@ class Status(enum.IntFlag):
     BAD_CELLS = 128
     #: A receiver's calibration failed, or was made at another frequency.
     STALE_CALIBRATION = 256
+
+
+class Rows(np.ndarray[Any, np.dtype[np.void]]):
+    """A structured array with a record for each thing that a job found."""
+
+    #: Every flag that any frame raised.
+    status: Status
+
+    def __array_finalize__(self, source: Any) -> None:
+        self.status = getattr(source, "status", Status.OK)
+
+    def __getitem__(self, key: Any) -> Any:
+        part = super().__getitem__(key)
+        return np.asarray(part) if isinstance(key, str) else part
+
+    def __reduce__(self) -> Any:
+        return rows_of, (np.asarray(self), self.status)
+
+
+def rows_of(records: Array, status: int) -> Rows:
+    rows = records.view(Rows)
+    rows.status = Status(status)
+    return rows
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,8 @@
 
 #include <gnuradio/clutter/burst_framer.h>
 
-#include "blocks/radar/matched_filter.h"
 #include "blocks/radar/pulse_timing.h"
 #include "blocks/runtime/snapshot_block.h"
-#include "jobs/radar/range_response.h"
 
 namespace gr::clutter {
 
@@ -33,13 +31,13 @@ public:
           d_delay(framing.delay),
           d_pulse_key(key_or_none(framing.pulse_tag)),
           d_start_key(key_or_none(framing.burst_tag)),
-          d_pulse(shape.channels, shape.cells + std::max<index>(0, waveform.size() - 1)),
+          d_filter(waveform, shape.cells),
+          d_pulse(shape.channels, d_filter.window()),
+          d_cells(shape.channels, shape.cells),
           d_skipped(shape.channels, skipped_at_once),
           d_burst(shape.dim(), shape.cells),
           d_timing(shape.pulses, d_pulse.cols(), framing)
     {
-        if (waveform.size() > 0)
-            d_filter.emplace(waveform, shape.cells);
     }
 
     std::uint64_t dropped_bursts() const override
@@ -148,23 +146,13 @@ private:
 
     void store(index pulse)
     {
-        auto rows = d_burst.middleRows(pulse * d_pulse.rows(), d_pulse.rows());
-        const bool is_sound = std::isfinite(d_pulse.squaredNorm());
-        if (!is_sound) {
+        if (!std::isfinite(d_pulse.squaredNorm())) {
             count_bad_snapshots((!d_pulse.array().isFinite()).colwise().any().count());
             raise(core::status::dropped_snapshots);
         }
-        if (!d_filter) {
-            rows = d_pulse.cast<gr_complex>();
-            return;
-        }
-        // The filter would spread one bad sample over as many cells as it has taps.
-        if (!is_sound)
-            d_pulse = d_pulse.array().isFinite().select(d_pulse, 0);
-        for (index channel = 0; channel < d_pulse.rows(); ++channel) {
-            d_filter->samples() = d_pulse.row(channel).cast<gr_complex>();
-            rows.row(channel) = d_filter->compress();
-        }
+        d_filter.compress(d_pulse, d_cells);
+        d_burst.middleRows(pulse * d_cells.rows(), d_cells.rows()) =
+            d_cells.cast<gr_complex>();
     }
 
     index process(bool /*draining*/) override
@@ -190,11 +178,12 @@ private:
     const index d_delay;
     const pmt::pmt_t d_pulse_key;
     const pmt::pmt_t d_start_key;
+    radar::matched_filter d_filter;
     core::matrix<wide> d_pulse;
+    core::matrix<wide> d_cells;
     core::matrix<wide> d_skipped;
     core::matrix<gr_complex> d_burst;
     pulse_timing d_timing;
-    std::optional<matched_filter> d_filter;
 
     index d_next = 0; //!< The position of the next sample.
     std::optional<interruption> d_break;
@@ -212,7 +201,6 @@ burst_framer::sptr burst_framer::make(const radar::burst_shape& shape,
                                       const input_options& input)
 {
     shape.check();
-    radar::require_waveform(waveform);
     return gnuradio::make_block_sptr<framer_block>(shape, waveform, framing, input);
 }
 

@@ -8,14 +8,6 @@ namespace gr::clutter {
 
 namespace {
 
-radar::radar_options tuned(radar::radar_options options, const radar::radar_units& units)
-{
-    units.check();
-    if (units.frequency)
-        options.array.frequency = units.frequency;
-    return options;
-}
-
 class range_doppler_block final
     : public snapshot_block<range_doppler_detector, gr_complex>
 {
@@ -35,7 +27,7 @@ public:
           d_options(options),
           d_units(units),
           d_follows_rx_freq(follow_rx_freq),
-          d_detector(shape, tuned(options, units)),
+          d_detector(shape, units.tune(options)),
           d_cells(shape.dim(), shape.cells)
     {
         message_port_register_out(keys().detections);
@@ -88,7 +80,7 @@ private:
         radar::radar_units units = d_units;
         units.frequency = frequency;
         if (d_options.array.positions.size() > 0)
-            d_detector = { d_shape, tuned(d_options, units) };
+            d_detector = { d_shape, units.tune(d_options) };
         d_units = units;
     }
 

@@ -3,6 +3,7 @@
 #include <gnuradio/clutter/core/anmf.h>
 
 #include "core/anmf/anmf_law.h"
+#include "core/anmf/constants.h"
 #include "core/anmf/integrator.h"
 #include "core/anmf/tail_calibration.h"
 #include "core/support/require.h"
@@ -14,10 +15,6 @@
 namespace gr::clutter::core {
 
 namespace {
-
-// The range over which the thresholds have been measured.
-constexpr index least_calibrated_snapshots = 8;
-constexpr double least_calibrated_pfa = 1e-4;
 
 //! Values of cells and statistics that are worked on at once, to stay in the cache.
 constexpr index batch_values = 2048;
@@ -66,7 +63,7 @@ template <class T>
 anmf<T>::anmf(matrix_in<T> steering,
               index training_snapshots,
               const anmf_options& options)
-    : d_workspace(std::make_unique<workspace>())
+    : d_workspace(new workspace())
 {
     require_vectors<T>("steering", steering);
     require_between("the length of the steering vectors", steering.rows(), 2,
@@ -93,16 +90,9 @@ anmf<T>::anmf(matrix_in<T> steering,
 }
 
 template <class T>
-anmf<T>::anmf(anmf&&) noexcept = default;
-template <class T>
-anmf<T>& anmf<T>::operator=(anmf&&) noexcept = default;
-template <class T>
-anmf<T>::~anmf() = default;
-
-template <class T>
 fit_summary anmf<T>::workspace::fit(matrix_in<T> training, bool with_law)
 {
-    estimator.template load<T>(training);
+    estimator.template load<T>(training, options.screen);
     const training_set& data = estimator.data();
     fit_summary total{ data.status(), 0, 0, data.rank(), data.count() };
     thresholds.setOnes();
@@ -140,8 +130,8 @@ fit_summary anmf<T>::train(matrix_in<T> training)
     if (!work.trained)
         return total;
     work.update_thresholds();
-    if (total.snapshots < least_calibrated_snapshots ||
-        work.options.pfa < least_calibrated_pfa)
+    if (total.snapshots < chosen::least_calibrated_snapshots ||
+        work.options.pfa < chosen::least_calibrated_pfa)
         total.status |= status::uncalibrated;
     return total;
 }

@@ -2,6 +2,7 @@
 
 #include "core/anmf/anmf_law.h"
 
+#include "core/anmf/fitted.h"
 #include "core/anmf/tail_calibration.h"
 #include "core/support/special_functions.h"
 
@@ -32,7 +33,7 @@ double spare_dof(double dof) { return std::max(dof - 1, 0.1); }
 } // namespace
 
 // The law is exact when the covariance is known. The terms in 1 / terms and in
-// ln(optimism) vanish there; their constants come from a fit to simulations.
+// ln(optimism) vanish there.
 void anmf_law::fit(tyler_solver& solved,
                    time_correlation& correlation,
                    const scatter_inverse::filter_bank& bank,
@@ -55,17 +56,24 @@ void anmf_law::fit(tyler_solver& solved,
     const double spread =
         std::clamp((1 - unadapted) / (total * (1 - 1 / terms)), 1e-6, 0.8);
 
-    const double noise = std::max((1.94 * unadapted - 1.39) / terms, -spread / 2);
-    d_dof = 1 / std::max(spread / (1 - spread) * std::pow(optimism, 1 - 2.15 * spread) +
-                             noise,
-                         spread / 4);
+    const double noise =
+        std::max((fitted::noise_per_unadapted * unadapted - fitted::noise_offset) / terms,
+                 -spread / 2);
+    d_dof =
+        1 / std::max(spread / (1 - spread) *
+                             std::pow(optimism, 1 - fitted::optimism_damping * spread) +
+                         noise,
+                     spread / 4);
 
     const auto adapted =
         (values(bank.training_output) / values(bank.gains).max(1e-300)).min(1);
     const auto rest = (1 - adapted / total).max(1e-3);
     d_scales = adapted / (total_spare * rest) *
-               (2.2 * ((1 - spread) / rest).log() - 2.2 * spread * std::log(optimism) +
-                (5.75 - 9 * unadapted + 5.1 * (1 - adapted)) / terms)
+               (fitted::scale_exponent *
+                    (((1 - spread) / rest).log() - spread * std::log(optimism)) +
+                (fitted::bias_offset - fitted::bias_per_unadapted * unadapted +
+                 fitted::bias_per_rest * (1 - adapted)) /
+                    terms)
                    .exp();
 
     if (data.is_noise_free()) {
@@ -82,10 +90,12 @@ void anmf_law::fit(tyler_solver& solved,
             correlation.variance_factor(solved, integration) / double(integration);
         const double worth =
             std::min(terms, count / correlation.variance_factor(solved, data.count()));
-        d_estimate_variance = (1 - d_averaging) * (d_parts == 2 ? 0.95 : 1.55) *
-                              std::pow(optimism, 0.4) / worth;
+        d_estimate_variance =
+            (1 - d_averaging) *
+            (d_parts == 2 ? fitted::complex_error_gain : fitted::real_error_gain) *
+            std::pow(optimism, fitted::error_exponent) / worth;
         // One cell's law is made for its tail, and overstates its mean.
-        d_mean_factor = std::exp(-2.2 * (1 - d_averaging) / terms);
+        d_mean_factor = std::exp(-fitted::mean_bias * (1 - d_averaging) / terms);
     }
 }
 

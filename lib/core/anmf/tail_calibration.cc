@@ -2,6 +2,7 @@
 
 #include "core/anmf/tail_calibration.h"
 
+#include "core/anmf/constants.h"
 #include "core/support/special_functions.h"
 
 #include <boost/math/special_functions/erf.hpp>
@@ -16,27 +17,6 @@ namespace {
 // Bins are evenly spaced in the square root of the score, up to a score of 144.
 constexpr index bins = 96;
 constexpr double bins_per_root = 8;
-
-//! The upper quantile is the rarest that this many scores lie above.
-constexpr double least_exceedances = 40;
-//! The weight, in cells, of the law against all tests, and of those against each test.
-constexpr double prior_cells = 400;
-//! The law is never further off; beyond, the scores are not those of clutter.
-constexpr double least_factor = 0.05;
-constexpr double most_factor = 4;
-//! An estimate that is refitted has no lasting error, so a light tail belongs to a
-//! passing signal, such as a carrier. A test's factor then stays above this share of the
-//! pooled one.
-constexpr double least_share_when_refitted = 0.9;
-//! The share of clutter that may lie where the body of the scores expects a thousandth.
-constexpr double most_clutter_beyond = 0.008;
-
-//! An alarm rate that means a target, and not a threshold that is off.
-constexpr double occupied_rate = 0.08;
-//! Alarms are counted with no higher factor, so that a target cannot hide by degrees.
-constexpr double most_trusted_factor = 1.5;
-//! A target that fades is expected back: its alarm rate is forgotten by this an update.
-constexpr double alarm_decay = 0.95;
 
 double bin_start(double bin) { return bin * bin / (bins_per_root * bins_per_root); }
 
@@ -121,7 +101,11 @@ line redrawn(line guess, const tail_counts& tail, const line_levels& levels, int
 }
 
 //! Nearer to the requested rate, weak targets would weigh as much as false alarms.
-double rarest_level(double pfa) { return std::clamp(3 * pfa, 2e-4, 0.03); }
+double rarest_level(double pfa)
+{
+    return std::clamp(chosen::level_over_pfa * pfa, chosen::rarest_level,
+                      chosen::body_high);
+}
 
 } // namespace
 
@@ -141,8 +125,8 @@ tail_calibration::tail_calibration(index tests)
 
 void tail_calibration::observe(const Eigen::ArrayXd& scores)
 {
-    d_alarms +=
-        (scores > d_factors.min(most_trusted_factor) * d_law_score).cast<double>();
+    d_alarms += (scores > d_factors.min(chosen::most_trusted_factor) * d_law_score)
+                    .cast<double>();
     ++d_fresh_cells;
     for (index test = 0; test < scores.size(); ++test) {
         const double bin =
@@ -156,22 +140,23 @@ void tail_calibration::aim(double pfa, int parts)
     d_pfa = pfa;
     d_parts = parts;
     d_law_score = law_score(pfa, parts);
-    d_memory = 2 * least_exceedances / std::min(rarest_level(pfa), 0.01);
+    d_memory =
+        2 * chosen::least_exceedances / std::min(rarest_level(pfa), chosen::body_far);
     if (d_cells == 0)
         return;
 
     const auto blend = [&](const Eigen::Ref<const Eigen::ArrayXd>& counts, double prior) {
         const double cells = counts.sum();
-        return prior *
-               std::pow(factor_for(counts) / prior, cells / (cells + prior_cells));
+        return prior * std::pow(factor_for(counts) / prior,
+                                cells / (cells + chosen::prior_cells));
     };
     d_pooled = d_counts.rowwise().sum();
     const double pooled = d_factors.size() > 1 ? blend(d_pooled, 1) : 1;
     for (index test = 0; test < d_factors.size(); ++test)
         d_factors[test] = blend(d_counts.col(test), pooled);
     if (!d_is_held)
-        d_factors =
-            d_factors.max(least_share_when_refitted * std::clamp(pooled, 0.7, 1.0));
+        d_factors = d_factors.max(chosen::least_share_when_refitted *
+                                  std::clamp(pooled, chosen::least_pooled_factor, 1.0));
 }
 
 bool tail_calibration::absorb(bool is_held)
@@ -180,9 +165,9 @@ bool tail_calibration::absorb(bool is_held)
     if (d_fresh_cells == 0)
         return false;
     d_alarm_rate =
-        std::max(d_alarms.maxCoeff() / d_fresh_cells, alarm_decay * d_alarm_rate);
+        std::max(d_alarms.maxCoeff() / d_fresh_cells, chosen::alarm_decay * d_alarm_rate);
     // A target takes its share of a cell from every other test, so it spoils them all.
-    if (!is_held || d_alarm_rate <= occupied_rate + 3 * d_pfa) {
+    if (!is_held || d_alarm_rate <= chosen::occupied_rate + 3 * d_pfa) {
         d_counts = d_counts * std::exp(-d_fresh_cells / d_memory) + d_fresh;
         d_cells += d_fresh_cells;
     }
@@ -198,17 +183,19 @@ double tail_calibration::factor_for(const Eigen::Ref<const Eigen::ArrayXd>& coun
 {
     const tail_counts tail(counts);
     const double scale = tail.score_at(tail.total() / 2) / law_score(0.5, d_parts);
-    const line body = redrawn({ 0, scale }, tail, { 0.3, 0.03, 0.01, 1 }, d_parts);
+    const line body =
+        redrawn({ 0, scale }, tail,
+                { chosen::body_low, chosen::body_high, chosen::body_far, 1 }, d_parts);
 
     const double rarest = rarest_level(d_pfa);
-    const double rare =
-        std::clamp(least_exceedances / tail.total(), rarest, std::max(rarest, 0.01));
+    const double rare = std::clamp(chosen::least_exceedances / tail.total(), rarest,
+                                   std::max(rarest, chosen::body_far));
     const line end = redrawn(body, tail, { 10 * rare, rare, rare / 10, 2 }, d_parts);
 
     const double beyond = tail.above(body.at(law_score(1e-3, d_parts))) / tail.total();
-    const double doubt = std::clamp(beyond / most_clutter_beyond - 1, 0.0, 1.0);
+    const double doubt = std::clamp(beyond / chosen::most_clutter_beyond - 1, 0.0, 1.0);
     const double score = doubt * body.at(d_law_score) + (1 - doubt) * end.at(d_law_score);
-    return std::clamp(score / d_law_score, least_factor, most_factor);
+    return std::clamp(score / d_law_score, chosen::least_factor, chosen::most_factor);
 }
 
 } // namespace gr::clutter::core

@@ -4,7 +4,7 @@
 
 #include "core/compression/even_subspace.h"
 #include "core/compression/water_filling.h"
-#include "core/screen/data_span.h"
+#include "core/screen/screen.h"
 #include "core/support/dense.h"
 #include "core/support/require.h"
 
@@ -135,40 +135,16 @@ compression<T> design(matrix_in<T> dictionary,
     return result;
 }
 
-//! The channels that are neither dead nor a copy of an earlier one.
-template <class T>
-std::vector<index> sound_channels(matrix_in<T> background)
-{
-    const Eigen::ArrayXd powers = background.diagonal().real();
-    std::vector<index> channels;
-    for (index i = 0; i < powers.size(); ++i) {
-        const auto is_copied = [&](index j) {
-            return std::norm(background(i, j) / std::sqrt(powers[i]) /
-                             std::sqrt(powers[j])) > 1 - 2e-7;
-        };
-        if (powers[i] > 1e-9 * powers.sum() &&
-            std::none_of(channels.begin(), channels.end(), is_copied))
-            channels.push_back(i);
-    }
-    return channels;
-}
-
-//! Orthonormal rows for those channels, less what removing each snapshot's mean empties.
+//! Orthonormal rows for the channels and directions that the background shows to work.
 template <class T>
 matrix<T> sound_directions(matrix_in<T> background)
 {
-    const std::vector<index> channels = sound_channels<T>(background);
-    matrix<T> to_channels = selection<T>(channels, background.rows());
-    // A covariance may have come in 32 bits.
-    const double empty = 1e-7 * std::real(background.trace());
-    if (channels.empty() || std::abs(background.sum()) > empty * double(channels.size()))
-        return to_channels;
-    const auto [powers, directions] =
-        hermitian_spectrum<T>(background(channels, channels));
-    const index span = (powers.array() > empty).count();
-    if (!lacks_mean<T>(directions.rightCols(powers.size() - span)))
-        return to_channels;
-    return product(directions.leftCols(span).adjoint(), to_channels);
+    const auto channels =
+        screen_channels<T>(background).distinct_unless_few(background.rows());
+    const matrix<T> to_channels = selection<T>(channels, background.rows());
+    const auto span = screen_directions<T>(background(channels, channels),
+                                           limits::window_values, float_rounding);
+    return span.lacks_mean() ? product(span.filled.adjoint(), to_channels) : to_channels;
 }
 
 } // namespace
@@ -187,7 +163,7 @@ compression<T> design_compression(matrix_in<T> dictionary,
 
     const matrix<T> to_sound = sound_directions<T>(background);
     const index sound = to_sound.rows();
-    if (options.noise_after || sound == dim || 2 * sound <= dim)
+    if (options.noise_after || sound == dim)
         return design<T>(dictionary, background, dim_out, options);
     const matrix<T> seen = product(to_sound, dictionary);
     std::vector<index> atoms;

@@ -33,9 +33,6 @@ projector<T>::projector() : d_workspace(new workspace)
 }
 
 template <class T>
-projector<T>::~projector() = default;
-
-template <class T>
 void projector<T>::set_matrix(matrix_in<T> projection, bool are_rounded)
 {
     constexpr index parts = workspace::parts;

@@ -6,9 +6,6 @@
 #include "core/detect/training_window.h"
 #include "core/support/require.h"
 
-#include <iomanip>
-#include <map>
-
 namespace gr::clutter::core {
 
 namespace {
@@ -38,16 +35,8 @@ checked(matrix_in<T> steering, index length, index integration, training_options
 
 training_mode training_mode_named(const std::string& name)
 {
-    static const std::map<std::string, training_mode> modes = {
-        { "sliding", training_mode::sliding },
-        { "both_sides", training_mode::both_sides },
-        { "hold", training_mode::hold },
-        { "stream", training_mode::stream },
-    };
-    const auto found = modes.find(name);
-    require(found != modes.end(), "training_mode", std::quoted(name),
-            "sliding, both_sides, hold or stream");
-    return found->second;
+    return choice_named<training_mode>("training_mode", name,
+                                       { "sliding", "both_sides", "hold", "stream" });
 }
 
 template <class T>
@@ -134,15 +123,10 @@ detector_stream<T>::detector_stream(matrix_in<T> steering,
 {
     anmf_options followed = options;
     followed.is_stream = true;
-    d_workspace.reset(new workspace{
-        steering, num_training, followed,
-        checked<T>(steering, num_training, options.integration, training) });
+    d_workspace = new workspace{ steering, num_training, followed,
+                                 checked<T>(steering, num_training, options.integration,
+                                            training) };
 }
-
-template <class T>
-detector_stream<T>::detector_stream(detector_stream&&) noexcept = default;
-template <class T>
-detector_stream<T>::~detector_stream() = default;
 
 template <class T>
 void detector_stream<T>::set_pfa(double pfa)

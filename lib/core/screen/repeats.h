@@ -8,20 +8,26 @@
 
 namespace gr::clutter::core {
 
-//! Finds the rows or columns of a matrix that are neither zero nor a multiple of another.
+//! Finds the rows or columns of a matrix that are a multiple of another.
 class repeat_finder
 {
 public:
-    //! Of each group of proportional lines the first is listed, in ascending order.
-    void distinct_rows(const planar_matrix& data, std::vector<index>& distinct);
+    void compare_rows(const planar_matrix& data);
+    //! The first of each group of proportional columns, in ascending order.
     void distinct_columns(const planar_matrix& data, std::vector<index>& distinct);
+
+    //! For each line that was compared last, the first that it is a multiple of.
+    const std::vector<index>& originals() const { return d_originals; }
+    const Eigen::ArrayXd& energies() const { return d_energies; }
 
 private:
     struct lines;
-    void find(const lines& data, std::vector<index>& distinct);
+    void find(const lines& data);
 
     std::vector<double> d_probe;
     std::vector<std::pair<double, index>> d_fingerprints;
+    std::vector<index> d_originals;
+    Eigen::ArrayXd d_energies;
 };
 
 } // namespace gr::clutter::core

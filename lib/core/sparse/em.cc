@@ -2,6 +2,8 @@
 
 #include "core/sparse/em.h"
 
+#include "core/sparse/constants.h"
+
 #include <algorithm>
 #include <limits>
 
@@ -11,7 +13,6 @@ namespace {
 
 constexpr int warm_up = 50;
 constexpr int most_iterations = 2000;
-constexpr double settled_change = 1e-6; //!< Of the cost, per dimension.
 
 } // namespace
 
@@ -126,7 +127,7 @@ bool sparse_em<T>::run(std::optional<double> threshold, std::vector<double>& cos
             prune(*threshold);
         costs.push_back(cost());
         if (iteration > warm_up &&
-            std::abs(previous - cost()) < settled_change * double(d_dim))
+            std::abs(previous - cost()) < chosen::settled_change * double(d_dim))
             return true;
         previous = cost();
     }

@@ -2,34 +2,18 @@
 
 #include "core/sparse/frame.h"
 
-#include "core/screen/data_span.h"
 #include "core/screen/usable_snapshots.h"
+#include "core/sparse/constants.h"
+#include "core/support/numerics.h"
 #include "core/support/planar_algebra.h"
 
-#include <numeric>
-
 namespace gr::clutter::core {
-
-namespace {
-
-//! The share of a measured background under which nothing counts as a source.
-constexpr double measured_floor = 1e-4;
-
-std::vector<index> first_indices(index count)
-{
-    std::vector<index> indices(count);
-    std::iota(indices.begin(), indices.end(), 0);
-    return indices;
-}
-
-} // namespace
 
 template <class T>
 sparse_frame<T>::sparse_frame(sparse_model<T> model, bool is_searched)
     : d_stated(std::move(model)),
       d_is_searched(is_searched),
-      d_all_channels(first_indices(d_stated.dictionary.rows())),
-      d_working(d_stated, d_all_channels, is_searched)
+      d_working(d_stated, first_indices(d_stated.dictionary.rows()), is_searched)
 {
 }
 
@@ -54,8 +38,9 @@ status_flags sparse_frame<T>::assign(matrix_in<T> snapshots)
     // Whitening by a background without noise lifts the samples' rounding far above the
     // usual floor. A frame much weaker than the background was recorded on another scale.
     const bool has_measured_level =
-        d_stated.noise_snapshots > 0 && d_unit_power > 100 * measured_floor;
-    d_floor = noise_floor + (has_measured_level ? measured_floor / d_unit_power : 0);
+        d_stated.noise_snapshots > 0 && d_unit_power > 100 * chosen::measured_floor;
+    d_floor =
+        noise_floor + (has_measured_level ? chosen::measured_floor / d_unit_power : 0);
     const double gain = 1 / std::sqrt(d_unit_power);
     all_values(d_snapshots) *= gain;
     return flags;
@@ -64,17 +49,15 @@ status_flags sparse_frame<T>::assign(matrix_in<T> snapshots)
 template <class T>
 status_flags sparse_frame<T>::choose_channels()
 {
-    d_repeats.distinct_rows(d_raw, d_channels);
-    // When most channels repeat, the cause is a signal without noise, not the hardware.
-    if (2 * d_channels.size() <= d_all_channels.size())
-        d_channels = d_all_channels;
+    d_channels = screen_channels(d_raw, {}, d_repeats, d_verdict)
+                     .distinct_unless_few(d_raw.rows());
     const matrix<T> span = span_without_mean();
     const bool was_filtered = std::exchange(d_is_filtered, span.size() > 0);
     if (d_channels != d_working.channels || d_is_filtered || was_filtered) {
         d_working = working_model<T>(d_stated, d_channels, d_is_searched, span);
         ++d_revision;
     }
-    return d_channels.size() < d_all_channels.size() || d_is_filtered
+    return index(d_channels.size()) < d_raw.rows() || d_is_filtered
                ? status::rank_deficient
                : status::ok;
 }
@@ -92,12 +75,9 @@ matrix<T> sparse_frame<T>::span_without_mean()
         return {};
     resized(d_rows, d_raw.cols()) = values(d_weights).inverse();
     simd::scatter(d_raw, d_rows, d_gram);
-    const auto [powers, directions] =
-        hermitian_spectrum<T>(hermitian_matrix<T>(d_gram)(d_channels, d_channels));
-    const index span = rank_of(powers, powers.size(), d_raw.cols());
-    if (!lacks_mean<T>(directions.rightCols(powers.size() - span)))
-        return {};
-    return directions.leftCols(span);
+    const direction_verdict<T> span = screen_directions<T>(
+        hermitian_matrix<T>(d_gram)(d_channels, d_channels), d_raw.cols());
+    return span.lacks_mean() ? span.filled : matrix<T>();
 }
 
 template <class T>

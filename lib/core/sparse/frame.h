@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "core/screen/repeats.h"
+#include "core/screen/screen.h"
 #include "core/sparse/working_model.h"
 #include "core/support/dense.h"
 
@@ -42,7 +42,6 @@ private:
 
     sparse_model<T> d_stated;
     bool d_is_searched;
-    std::vector<index> d_all_channels;
     working_model<T> d_working;
     index d_revision = 0;
     bool d_is_filtered = false;
@@ -52,6 +51,7 @@ private:
     int d_parts = 1;
 
     repeat_finder d_repeats;
+    channel_verdict d_verdict;
     std::vector<index> d_channels;
     planar_matrix d_raw;
     planar_matrix d_operand;

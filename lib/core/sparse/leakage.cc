@@ -2,23 +2,13 @@
 
 #include "core/sparse/leakage.h"
 
+#include "core/sparse/constants.h"
 #include "core/sparse/power_test.h"
 #include "core/support/dense.h"
 
 #include <boost/math/special_functions/beta.hpp>
 
 namespace gr::clutter::core {
-
-namespace {
-
-//! The largest share of a source's power that a wrong gain or phase is taken to leak.
-constexpr double most_leaked_share = 0.1;
-//! The share that stays as a white floor. It hides the leakage that is not steady.
-constexpr double floor_share = 0.3;
-//! How often chance alone may raise the suspicion.
-constexpr double suspicion_level = 1e-3;
-
-} // namespace
 
 template <class T>
 void fit_geometry<T>::assign(const working_model<T>& model, const sparse_fit& fit)
@@ -71,18 +61,18 @@ bool leakage<T>::is_suspected(double dof, int parts) const
     // So many atoms leave too little residual to tell.
     if (atoms > free_dims)
         return true;
-    if (d_power < most_leaked_share * d_weakest_sinr)
+    if (d_power < chosen::most_leaked_share * d_weakest_sinr)
         return false;
     const double shape = parts * free_dims / 2;
     const double share = std::clamp(d_power / d_residual_power, 0.0, 1.0);
     return boost::math::ibetac(shape * atoms, shape * std::max(dof / parts - atoms, 2.0),
-                               share, in_double()) < suspicion_level;
+                               share, in_double()) < chosen::suspicion_level;
 }
 
 template <class T>
 bool leakage<T>::is_small() const
 {
-    return d_power <= most_leaked_share * d_signal_power;
+    return d_power <= chosen::most_leaked_share * d_signal_power;
 }
 
 // What is left of the residual is independent of the signal, and lacks the leaked power.
@@ -106,7 +96,7 @@ void leakage<T>::clean(const working_model<T>& model,
     load(to_matrix<T>(sample) - product(colouring, product(removed, colouring.adjoint())),
          sample);
     const auto free_dims = double(dim - d_cross.cols());
-    sample.add_to_diagonal(floor_share * d_power * double(dim) /
+    sample.add_to_diagonal(chosen::floor_share * d_power * double(dim) /
                            (free_dims * inner(whitener, whitener)));
 }
 

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "core/support/planar.h"
-
-#include <vector>
+#include "core/screen/serial_correlation.h"
 
 namespace gr::clutter::core {
 
@@ -48,14 +46,11 @@ private:
 
     //! \param shape That of the energies' Gamma distribution in steady Gaussian noise.
     unevenness unevenness_of_power(double shape) const;
-    //! From the traces of the square and the cube of the snapshots' correlation matrix.
-    unevenness
-    unevenness_of_spectrum(const planar_matrix& residual, index dims, double shape);
 
     noise_profile d_profile;
     planar_matrix d_energies;
     planar_matrix d_lengths;
-    std::vector<complex> d_correlations;
+    serial_correlation d_correlation;
 };
 
 } // namespace gr::clutter::core

@@ -2,13 +2,13 @@
 
 #include "core/sparse/robust_search.h"
 
+#include "core/sparse/constants.h"
+
 namespace gr::clutter::core {
 
 namespace {
 
 constexpr int most_passes = 3;
-//! Atoms fitted to noise do not lower its level by this factor.
-constexpr double least_drop = 5;
 
 bool same_support(const sparse_fit& a, const sparse_fit& b)
 {
@@ -107,7 +107,7 @@ void robust_search<T>::look_past_the_pilot(const sparse_fit& pilot)
     for (index size = pilot.size(); size < limit && wanted < double(d_frame->count());
          ++size) {
         larger = d_search.grown(larger);
-        if (level(larger) * least_drop > level(pilot))
+        if (level(larger) * chosen::least_drop > level(pilot))
             continue;
         if (const noise_profile& profile = profile_residual(larger);
             profile.effective_snapshots > wanted)

@@ -3,6 +3,7 @@
 #include "core/sparse/sources.h"
 
 #include "core/sparse/amplitude_filters.h"
+#include "core/sparse/constants.h"
 #include "core/support/dense.h"
 #include "core/support/numerics.h"
 
@@ -11,12 +12,6 @@
 namespace gr::clutter::core {
 
 namespace {
-
-// Squared cosines: atoms may share a source above the first if no atom lies between them
-// or one is far the weaker, and above the second in any case.
-constexpr double adjacent_coherence = 0.6;
-constexpr double close_coherence = 0.9;
-constexpr double far_weaker = 0.1;
 
 template <class T>
 double coherence_of(const matrix<T>& atoms, index first, index second)
@@ -28,10 +23,10 @@ template <class T>
 bool are_neighbours(const matrix<T>& atoms, const sparse_fit& fit, index i, index j)
 {
     const double coherence = coherence_of(atoms, fit.atoms[i], fit.atoms[j]);
-    if (coherence < adjacent_coherence)
+    if (coherence < chosen::adjacent_coherence)
         return false;
     const auto [weaker, stronger] = std::minmax(fit.powers[i], fit.powers[j]);
-    if (coherence > close_coherence || weaker < far_weaker * stronger)
+    if (coherence > chosen::close_coherence || weaker < chosen::far_weaker * stronger)
         return true;
     const matrix<T> pair = atoms(Eigen::all, { fit.atoms[i], fit.atoms[j] });
     const Eigen::ArrayXd to_farther =
@@ -128,7 +123,7 @@ position_of(const planar_matrix& responses, index row, index atom, const matrix<
     // Neighbours in the dictionary's order need not be alike.
     if (atom == 0 || atom + 1 == atoms.cols() ||
         std::min(coherence_of(atoms, atom, atom - 1),
-                 coherence_of(atoms, atom, atom + 1)) < adjacent_coherence)
+                 coherence_of(atoms, atom, atom + 1)) < chosen::adjacent_coherence)
         return double(atom);
     Eigen::Array<T, 3, 1> matches = decltype(matches)::Zero();
     for (index i = 0; i < atoms.rows(); ++i)

@@ -11,8 +11,6 @@
 
 #include <gnuradio/clutter/core/compression.h>
 
-#include <iomanip>
-
 namespace gr::clutter::core {
 
 namespace {
@@ -53,11 +51,8 @@ const sparse_model<T>& checked(const sparse_model<T>& model)
 
 sparse_method sparse_method_named(const std::string& name)
 {
-    require(name == "search" || name == "plain_search" || name == "em", "method",
-            std::quoted(name), "search, plain_search or em");
-    if (name == "em")
-        return sparse_method::em;
-    return name == "search" ? sparse_method::search : sparse_method::plain_search;
+    return choice_named<sparse_method>("method", name,
+                                       { "search", "plain_search", "em" });
 }
 
 template <class T>
@@ -123,13 +118,6 @@ reconstructor<T>::reconstructor(const sparse_model<T>& model,
                 "at least ", unknowns / dim + 1, " to determine the background");
     }
 }
-
-template <class T>
-reconstructor<T>::reconstructor(reconstructor&&) noexcept = default;
-template <class T>
-reconstructor<T>& reconstructor<T>::operator=(reconstructor&&) noexcept = default;
-template <class T>
-reconstructor<T>::~reconstructor() = default;
 
 template <class T>
 void reconstructor<T>::workspace::run_search(reconstruction<T>& result)

@@ -2,7 +2,7 @@
 
 #include "core/sparse/working_model.h"
 
-#include "core/screen/data_span.h"
+#include "core/screen/screen.h"
 #include "core/support/dense.h"
 #include "core/support/planar_algebra.h"
 

@@ -4,10 +4,19 @@
 #include <gnuradio/clutter/core/types.h>
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
+#include <vector>
 
 //! Small formulas that several jobs share.
 namespace gr::clutter::core {
+
+inline std::vector<index> first_indices(index count)
+{
+    std::vector<index> indices(count);
+    std::iota(indices.begin(), indices.end(), 0);
+    return indices;
+}
 
 //! Reorders `values`, of which there is at least one.
 inline double quantile(Eigen::ArrayXd& values, double share)

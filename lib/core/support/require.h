@@ -4,6 +4,7 @@
 #include <gnuradio/clutter/core/types.h>
 
 #include <cmath>
+#include <iomanip>
 #include <limits>
 #include <sstream>
 #include <stdexcept>
@@ -26,6 +27,23 @@ void require(bool holds, const char* name, const Value& value, const Words&... a
 inline void require_between(const char* name, index value, index least, index most)
 {
     require(value >= least && value <= most, name, value, "from ", least, " to ", most);
+}
+
+//! \param names Those of the enumeration's values, in their order.
+template <class Choice>
+Choice choice_named(const char* setting,
+                    const std::string& name,
+                    std::initializer_list<const char*> names)
+{
+    std::string allowed;
+    for (const auto* each = names.begin(); each != names.end(); ++each) {
+        if (name == *each)
+            return static_cast<Choice>(each - names.begin());
+        allowed += each == names.begin() ? "" : each + 1 == names.end() ? " or " : ", ";
+        allowed += *each;
+    }
+    require(false, setting, std::quoted(name), allowed);
+    return {};
 }
 
 inline void require_pfa(double pfa)

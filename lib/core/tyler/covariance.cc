@@ -9,8 +9,6 @@
 #include "core/tyler/scaling.h"
 #include "core/tyler/tyler_estimator.h"
 
-#include <iomanip>
-
 namespace gr::clutter::core {
 
 using rule = shrinkage_setting::rule;
@@ -19,6 +17,13 @@ void tyler_options::check(index dim, index snapshots) const
 {
     require(tolerance > 0 && tolerance < 1, "tolerance", tolerance,
             "above 0 and below 1");
+    const double floor = screen.noise_floor.value_or(0);
+    require(floor >= 0 && floor * double(dim) < 1, "noise_floor", floor,
+            "from 0 to below 1 / ", dim);
+    if (const auto& space = screen.null_space)
+        require(space->rows() == dim && space->cols() < dim && space->allFinite(),
+                "null_space", "unusable", "under ", dim, " finite columns of ", dim,
+                " values");
     require(!shrinkage.is_plain_tyler() || snapshots > dim, "shrinkage", 0,
             "above 0 with ", snapshots, " snapshots of ", dim,
             " values: plain Tyler needs more snapshots than values");
@@ -26,9 +31,7 @@ void tyler_options::check(index dim, index snapshots) const
 
 estimator_kind estimator_named(const std::string& name)
 {
-    require(name == "tyler" || name == "sample", "estimator", std::quoted(name),
-            "tyler or sample");
-    return name == "tyler" ? estimator_kind::tyler : estimator_kind::sample;
+    return choice_named<estimator_kind>("estimator", name, { "tyler", "sample" });
 }
 
 template <class T>
@@ -66,7 +69,7 @@ template <class T>
 fit_summary covariance_estimator<T>::workspace::estimate_tyler(matrix_in<T> snapshots,
                                                                matrix_out<T> covariance)
 {
-    tyler.load<T>(snapshots);
+    tyler.load<T>(snapshots, options.screen);
     const fit_summary summary = tyler.fit(options, steering);
     const training_set& data = tyler.data();
     if (data.count() == 0) {
@@ -110,7 +113,7 @@ covariance_estimator<T>::covariance_estimator(index dim,
                                               index snapshots,
                                               const covariance_options& options,
                                               matrix_in<T> steering)
-    : d_workspace(std::make_unique<workspace>())
+    : d_workspace(new workspace())
 {
     require_estimator_size(dim, snapshots);
     const rule kind = options.shrinkage.kind();
@@ -132,14 +135,6 @@ covariance_estimator<T>::covariance_estimator(index dim,
     if (options.subarray > 0)
         d_workspace->whole.resize(dim, dim);
 }
-
-template <class T>
-covariance_estimator<T>::covariance_estimator(covariance_estimator&&) noexcept = default;
-template <class T>
-covariance_estimator<T>&
-covariance_estimator<T>::operator=(covariance_estimator&&) noexcept = default;
-template <class T>
-covariance_estimator<T>::~covariance_estimator() = default;
 
 template <class T>
 fit_summary covariance_estimator<T>::estimate(matrix_in<T> snapshots,

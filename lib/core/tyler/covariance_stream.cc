@@ -2,9 +2,9 @@
 
 #include <gnuradio/clutter/core/covariance_stream.h>
 
+#include "core/screen/serial_correlation.h"
 #include "core/support/require.h"
 #include "core/tyler/averaging.h"
-#include "core/tyler/snapshot_worth.h"
 #include "core/tyler/window_follower.h"
 
 namespace gr::clutter::core {
@@ -15,7 +15,7 @@ using rule = shrinkage_setting::rule;
 
 //! With fewer snapshots to a value, one window's estimate is a poor start for the next.
 constexpr index least_snapshots_per_value = 16;
-constexpr int windows_per_worth = 16;
+constexpr int windows_per_redundancy = 16;
 //! The sum of a thousand energies nearer to the ends of the 32-bit range may leave it.
 constexpr float least_energy = 1e-33F;
 
@@ -37,14 +37,17 @@ struct covariance_stream<Sample>::workspace {
     planar_floats ones;
     planar_floats energies;
 
-    snapshot_worth worth;
-    double effective_share = 1;
+    serial_correlation correlation;
+    planar_matrix stretch;
+    planar_matrix stretch_energies;
+    double last_redundancy = 1;
     index usable = 0;
     index windows = 0;
 
     void configure(covariance_options chosen);
     std::optional<fit_summary> estimate_quickly();
     fit_summary estimate_in_full();
+    double redundancy();
 };
 
 template <class Sample>
@@ -100,12 +103,45 @@ fit_summary covariance_stream<Sample>::workspace::estimate_in_full()
     return fit;
 }
 
+//! How many snapshots are worth an independent one, from the start of the window.
+template <class Sample>
+double covariance_stream<Sample>::workspace::redundancy()
+{
+    constexpr index stretch_values = 1024;
+    const index dim = window.rows();
+    load(whole, sum);
+    const double power = trace(sum);
+    sum.add_to_diagonal(1e-9 * power);
+    if (usable < std::max<index>(16, 2 * dim) || !simd::cholesky(sum))
+        return 1;
+    // Without noise, the correlation is the signals' own, and nothing can pass for them.
+    for (index i = 0; i < dim; ++i) {
+        if (std::pow(sum.re(i)[i], 2) < 1e-8 * power &&
+            std::real(whole(i, i)) > 1e-8 * power)
+            return 1;
+    }
+
+    // Whitened, so that the noise counts and not the strongest source; and of unit
+    // length, so that no burst rules. Bad snapshots drop out.
+    copy_columns(window, std::min(usable, std::max<index>(64, stretch_values / dim)),
+                 stretch);
+    simd::whiten(sum, stretch, stretch, stretch_energies);
+    auto scales = values(stretch_energies);
+    scales = scales.unaryExpr(
+        [](double energy) { return is_usable(energy) ? 1 / std::sqrt(energy) : 0; });
+    for_each_line(
+        stretch, [&](auto line, index) { line = (scales > 0).select(line * scales, 0); });
+    scales = scales.sign();
+    correlation.assign(stretch, stretch_energies, double(dim));
+    return std::min(correlation.redundancy(), double(usable));
+}
+
 template <class Sample>
 covariance_stream<Sample>::covariance_stream(index dim,
                                              index length,
                                              const covariance_options& options,
                                              matrix_in<value> steering)
-    : d_workspace(std::make_unique<workspace>())
+    : d_workspace(new workspace())
 {
     require_estimator_size(dim, length);
     workspace& work = *d_workspace;
@@ -115,12 +151,6 @@ covariance_stream<Sample>::covariance_stream(index dim,
     resized(work.ones, length).setOnes();
     work.configure(options);
 }
-
-template <class Sample>
-covariance_stream<Sample>::covariance_stream(covariance_stream&&) noexcept = default;
-
-template <class Sample>
-covariance_stream<Sample>::~covariance_stream() = default;
 
 template <class Sample>
 void covariance_stream<Sample>::set_shrinkage(const shrinkage_setting& shrinkage)
@@ -194,11 +224,8 @@ fit_summary covariance_stream<Sample>::estimate(matrix_out<value> covariance)
     const fit_summary fit = quick ? *quick : work.estimate_in_full();
     work.usable = fit.snapshots;
 
-    if (work.windows++ % windows_per_worth == 0 && fit.snapshots > 0) {
-        load(work.whole, work.sum);
-        work.effective_share =
-            work.worth.of(work.window, fit.snapshots, work.sum) / double(fit.snapshots);
-    }
+    if (work.windows++ % windows_per_redundancy == 0 && fit.snapshots > 0)
+        work.last_redundancy = work.redundancy();
     apply_averages<value>(work.whole, work.options.forward_backward, covariance);
     return fit;
 }
@@ -206,7 +233,7 @@ fit_summary covariance_stream<Sample>::estimate(matrix_out<value> covariance)
 template <class Sample>
 double covariance_stream<Sample>::effective_snapshots() const
 {
-    return d_workspace->effective_share * double(d_workspace->usable);
+    return double(d_workspace->usable) / d_workspace->last_redundancy;
 }
 
 template class covariance_stream<float>;

@@ -2,6 +2,8 @@
 
 #include "core/tyler/shrinkage_follower.h"
 
+#include "core/tyler/constants.h"
+
 #include <algorithm>
 
 namespace gr::clutter::core {
@@ -9,9 +11,6 @@ namespace gr::clutter::core {
 namespace {
 
 constexpr int windows_between_searches = 256;
-//! Both are in the logarithm of the ratio or of the shrinkage.
-constexpr double jump = 1.2;
-constexpr double near_enough = 0.25;
 
 const double least_shrinkage = logistic(shrinkage_logits.back());
 const double most_shrinkage = logistic(shrinkage_logits.front());
@@ -56,8 +55,8 @@ bool shrinkage_follower::has_jumped(const trial& now) const
 {
     const bool is_pinned = (d_shrinkage <= least_shrinkage && now.log_excess > 0) ||
                            (d_shrinkage > 0.5 && now.log_excess < 0);
-    return !(is_pinned || std::abs(now.log_excess) < jump) ||
-           std::abs(now.log_shrinkage - std::log(d_anchor)) > jump;
+    return !(is_pinned || std::abs(now.log_excess) < chosen::follower_jump) ||
+           std::abs(now.log_shrinkage - std::log(d_anchor)) > chosen::follower_jump;
 }
 
 bool shrinkage_follower::move(const trial& now, const std::optional<trial>& before)
@@ -71,7 +70,8 @@ bool shrinkage_follower::move(const trial& now, const std::optional<trial>& befo
     const double moved = std::clamp(d_shrinkage * std::exp(-now.log_excess / slope),
                                     least_shrinkage, most_shrinkage);
     const bool is_at_end = std::exchange(d_shrinkage, moved) == moved;
-    return is_at_end || std::abs(now.log_excess) < near_enough * (before ? 4 : 1);
+    return is_at_end ||
+           std::abs(now.log_excess) < chosen::follower_slack * (before ? 4 : 1);
 }
 
 } // namespace gr::clutter::core

@@ -2,6 +2,8 @@
 
 #include "core/tyler/shrinkage_rules.h"
 
+#include "core/tyler/constants.h"
+
 namespace gr::clutter::core {
 
 namespace {
@@ -9,7 +11,9 @@ namespace {
 //! In one dimension the oracles are 0 / 0.
 double clamped(double shrinkage, double dims)
 {
-    return dims == 1 ? 0.999 : std::clamp(shrinkage, 0.001, 0.999);
+    return dims == 1
+               ? 1 - chosen::oracle_margin
+               : std::clamp(shrinkage, chosen::oracle_margin, 1 - chosen::oracle_margin);
 }
 
 } // namespace

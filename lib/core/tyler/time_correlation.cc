@@ -2,6 +2,8 @@
 
 #include "core/tyler/time_correlation.h"
 
+#include "core/tyler/constants.h"
+
 #include <boost/math/constants/constants.hpp>
 
 namespace gr::clutter::core {
@@ -11,8 +13,6 @@ namespace {
 constexpr index least_snapshots = 16;
 //! Longer windows are transformed in segments, so that the cost stays linear.
 constexpr index segment_length = 128;
-//! A squared correlation counts from so many times its mean on independent data.
-constexpr double significance = 6;
 
 } // namespace
 
@@ -24,49 +24,34 @@ void time_correlation::inspect(tyler_solver& solved)
     if (data.count() < least_snapshots)
         return;
 
-    // The diagonals of the hat matrix hold the correlation of the whitened snapshots. The
-    // second one shows a real band that lies around a quarter of the sample rate.
+    // The diagonals of the hat matrix hold the correlation of the whitened snapshots.
     solved.hat_root(d_series);
-    const complex next =
-        (data.is_undersampled() ? -1.0 : 1.0) * lagged_product(d_series, 1);
-    const double strongest =
-        std::max(std::norm(next), std::norm(lagged_product(d_series, 2)));
     const double leverage = solved.mean_leverage();
-    d_by_chance = (3 - data.parts()) *
-                  (count * leverage * (1 - leverage) - solved.unadapted_leverage()) /
-                  count;
-    const double squared = std::min(1.0, strongest / std::pow(count * leverage, 2));
-    const double worth = count * (1 - squared) / (1 + squared);
-    const double plenty = std::max(256.0, 32 * double(data.dim()));
-    d_matters = strongest > significance * d_by_chance && worth < plenty;
+    resized(d_leverages, data.count()).setConstant(leverage);
+    const double by_chance =
+        (3 - data.parts()) *
+        (count * leverage * (1 - leverage) - solved.unadapted_leverage()) / count;
+    d_serial.assign(d_series, d_leverages, count * leverage * leverage / by_chance);
+
+    const double plenty =
+        std::max(chosen::plenty_snapshots, chosen::plenty_per_value * double(data.dim()));
+    d_matters = d_serial.is_significant() &&
+                (count < plenty || count / d_serial.redundancy() < plenty);
     if (!d_matters)
         return;
 
     const index segments = (data.count() + segment_length - 1) / segment_length;
-    prepare_transform((data.count() + segments - 1) / segments, std::arg(next),
+    prepare_transform((data.count() + segments - 1) / segments,
+                      std::arg((data.is_undersampled() ? -1.0 : 1.0) * d_serial.at(1)),
                       d_series.is_complex());
 }
 
 double time_correlation::variance_factor(tyler_solver& solved, index length)
 {
-    // A band's correlation passes through zero, so one empty lag is not its end.
-    constexpr index most_empty_lags = 3;
-    const index count = solved.data().count();
-    if (count < least_snapshots)
-        return 1;
-    solved.hat_root(d_series);
-    double factor = 1;
-    for (index lag = 1, last_seen = 0;
-         lag < std::min(length, count / 4) && lag <= 2 * last_seen + most_empty_lags;
-         ++lag) {
-        const double squared = std::norm(lagged_product(d_series, lag));
-        if (squared < significance * d_by_chance)
-            continue;
-        last_seen = lag;
-        factor += 2 * (1 - double(lag) / double(length)) * (squared - d_by_chance) /
-                  std::pow(double(count - lag) * solved.mean_leverage(), 2);
-    }
-    return std::min(factor, double(length));
+    inspect(solved);
+    return solved.data().count() < least_snapshots
+               ? 1
+               : std::min(d_serial.redundancy(length), double(length));
 }
 
 //! The transform first shifts the band's centre, `carrier` radians a snapshot, to 0.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "core/screen/serial_correlation.h"
 #include "core/tyler/tyler_solver.h"
 
 namespace gr::clutter::core {
@@ -31,7 +32,8 @@ private:
     void measure_terms();
 
     bool d_matters = false;
-    double d_by_chance = 0; //!< A squared sum of lagged products, on independent data.
+    serial_correlation d_serial;
+    planar_matrix d_leverages;
     planar_matrix d_cosines;
     planar_matrix d_transform;
     planar_matrix d_series;

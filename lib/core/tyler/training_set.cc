@@ -2,37 +2,14 @@
 
 #include "core/tyler/training_set.h"
 
-#include "core/screen/data_span.h"
 #include "core/screen/usable_snapshots.h"
 #include "core/support/dense.h"
-
-#include <numeric>
+#include "core/support/numerics.h"
 
 namespace gr::clutter::core {
 
-namespace {
-
-//! The matrix that rebuilds every row of `data` from the kept row that it repeats.
 template <class T>
-matrix<T> copying_matrix(const matrix<T>& data, const std::vector<index>& kept)
-{
-    const matrix<T> originals = data(kept, Eigen::all);
-    const Eigen::VectorXd lengths = originals.rowwise().norm();
-    const matrix<T> projections =
-        product(data, originals.adjoint()) * lengths.cwiseInverse().asDiagonal();
-    matrix<T> copying = matrix<T>::Zero(data.rows(), originals.rows());
-    for (index row = 0; row < data.rows(); ++row) {
-        index original = 0;
-        projections.row(row).cwiseAbs2().maxCoeff(&original);
-        copying(row, original) = projections(row, original) / lengths[original];
-    }
-    return copying;
-}
-
-} // namespace
-
-template <class T>
-void training_set::assign(matrix_in<T> snapshots)
+void training_set::assign(matrix_in<T> snapshots, const screen_options& known)
 {
     d_status = load_usable<T>(snapshots, d_unit, d_energies);
     if (count() == 0)
@@ -40,23 +17,38 @@ void training_set::assign(matrix_in<T> snapshots)
     d_parts = parts_of(d_unit);
     normalise();
 
+    if (known.null_space) {
+        const matrix<T> stated = known.null_space->unaryExpr([](complex value) {
+            if constexpr (is_complex<T>)
+                return value;
+            else
+                return value.real();
+        });
+        return keep_own_span<T>(
+            orthonormal_basis(stated, dim()).rightCols(dim() - stated.cols()).adjoint(),
+            to_matrix<T>(d_unit), values(d_energies), known);
+    }
+
     // The Gram matrix shows repeats along one side only. Repeated snapshots matter only
     // while they are few.
     bool suspect = !form_gram();
-    if (const std::vector<index> toggling = toggling_channels(); !toggling.empty()) {
-        matrix<T> silenced = snapshots;
-        silenced(toggling, Eigen::all) *= 0;
-        return assign<T>(silenced);
+    if (!is_undersampled()) {
+        if (const auto toggling = toggling_channels(d_unit, d_gram); !toggling.empty()) {
+            matrix<T> silenced = snapshots;
+            silenced(toggling, Eigen::all) *= 0;
+            return assign<T>(silenced, known);
+        }
     }
-    if (!suspect && is_undersampled() && count() > 1) {
-        d_repeats.distinct_rows(d_unit, d_channels);
-        suspect = static_cast<index>(d_channels.size()) < dim();
-    } else if (!suspect && count() <= 2 * dim() && dim() > 1) {
+    if (!suspect && (is_undersampled() || known.noise_floor > 0.0) && count() > 1)
+        suspect =
+            index(screen_channels(d_unit, known, d_repeats, d_channels).distinct.size()) <
+            dim();
+    if (!suspect && !is_undersampled() && count() <= 2 * dim() && dim() > 1) {
         d_repeats.distinct_columns(d_unit, d_snapshots);
-        suspect = static_cast<index>(d_snapshots.size()) < count();
+        suspect = index(d_snapshots.size()) < count();
     }
     if (suspect)
-        remove_degeneracy<T>();
+        remove_degeneracy<T>(known);
 }
 
 void training_set::normalise()
@@ -77,27 +69,6 @@ bool training_set::form_gram()
     return has_full_rank(d_gram, d_trial_factor);
 }
 
-// A channel that only toggles its lowest bit leaves most snapshots in one hyperplane,
-// onto which Tyler's fit would collapse.
-std::vector<index> training_set::toggling_channels() const
-{
-    constexpr double quiet_share = 0.01;
-    std::vector<index> channels;
-    if (is_undersampled())
-        return channels;
-    const double quiet = quiet_share * trace(d_gram) / double(dim());
-    for (index i = 0; i < dim(); ++i) {
-        if (d_gram.re(i)[i] == 0 || d_gram.re(i)[i] > quiet)
-            continue;
-        index zeros = 0;
-        for (index k = 0; k < count(); ++k)
-            zeros += d_unit.at(i, k) == 0.0 ? 1 : 0;
-        if (2 * zeros > count())
-            channels.push_back(i);
-    }
-    return channels;
-}
-
 template <class T>
 void training_set::reload(const matrix<T>& unit, const Eigen::ArrayXd& energies)
 {
@@ -108,74 +79,84 @@ void training_set::reload(const matrix<T>& unit, const Eigen::ArrayXd& energies)
 }
 
 template <class T>
-void training_set::remove_degeneracy()
+void training_set::remove_degeneracy(const screen_options& known)
 {
     const matrix<T> unit = to_matrix<T>(d_unit);
     const Eigen::ArrayXd energies = values(d_energies);
-    d_repeats.distinct_rows(d_unit, d_channels);
-    if (count() <= 2 * dim()) {
+    if (count() <= 2 * dim())
         d_repeats.distinct_columns(d_unit, d_snapshots);
-    } else {
-        d_snapshots.resize(count());
-        std::iota(d_snapshots.begin(), d_snapshots.end(), 0);
-    }
-    const auto channels = static_cast<index>(d_channels.size());
-    const auto snapshots = static_cast<index>(d_snapshots.size());
-    const index live_channels = (unit.rowwise().squaredNorm().array() > 0).count();
+    else
+        d_snapshots = first_indices(count());
+    const std::vector<index>& channels =
+        screen_channels(d_unit, known, d_repeats, d_channels).distinct;
 
-    // A few repeats are faults of the hardware. When most lines repeat, they are tones.
-    const bool tones =
-        (channels < live_channels && (channels == 1 || 2 * channels < live_channels)) ||
-        (2 * snapshots <= count() && snapshots < channels);
-    if (!tones) {
-        const matrix<T> kept = unit(d_channels, d_snapshots);
-        reload<T>(kept, energies(d_snapshots));
+    // When most snapshots repeat, they are tones without noise, not a fault.
+    const auto snapshots = static_cast<index>(d_snapshots.size());
+    if (2 * snapshots > count() || d_snapshots.size() >= channels.size()) {
+        reload<T>(unit(channels, d_snapshots), energies(d_snapshots));
         if (form_gram() ||
-            rank_of(hermitian_spectrum<T>(hermitian_matrix<T>(d_gram)).values, dim(),
-                    count()) == rank()) {
+            screen_directions(hermitian_matrix<T>(d_gram), std::max(dim(), count()))
+                    .empty.cols() == 0) {
             if (snapshots < unit.cols())
                 d_status |= status::repeated_snapshots;
-            if (channels < unit.rows()) {
-                d_status |= status::rank_deficient;
-                load(selection<T>(d_channels, unit.rows()), d_reduction);
-                load(copying_matrix<T>(unit, d_channels), d_expansion);
-                d_complement.resize(0, unit.rows(), is_complex<T>);
-            }
+            if (dim() < unit.rows())
+                keep_channels<T>(unit);
             return;
         }
     }
-    keep_own_span<T>(unit, energies);
+    keep_own_span<T>(selection<T>(d_channels.live, unit.rows()), unit, energies, known);
 }
 
 template <class T>
-void training_set::keep_own_span(const matrix<T>& unit, const Eigen::ArrayXd& energies)
+void training_set::keep_channels(const matrix<T>& unit)
 {
-    d_channels.clear();
-    for (index i = 0; i < unit.rows(); ++i) {
-        if (unit.row(i).squaredNorm() > 0)
-            d_channels.push_back(i);
+    // The expansion rebuilds each twin from the channel that it repeats.
+    const std::vector<index>& kept = d_channels.distinct;
+    matrix<T> expansion = selection<T>(kept, unit.rows()).adjoint();
+    for (const index row : d_channels.live) {
+        if (std::binary_search(kept.begin(), kept.end(), row))
+            continue;
+        const index first = d_repeats.originals()[row];
+        expansion.row(row) = expansion.row(first) * unit.row(first).dot(unit.row(row)) /
+                             unit.row(first).squaredNorm();
     }
-    const matrix<T> to_live = selection<T>(d_channels, unit.rows());
-    const matrix<T> live = unit(d_channels, Eigen::all);
-    const auto [powers, directions] =
-        hermitian_spectrum<T>(product(live, live.adjoint()));
-    const index span = rank_of(powers, live.rows(), live.cols());
-    const index rest = live.rows() - span;
-
-    const matrix<T> reduction = product(directions.leftCols(span).adjoint(), to_live);
-    load(reduction, d_reduction);
-    load(reduction.adjoint(), d_expansion);
-    const bool may_hold_targets = !is_notched<T>(directions.rightCols(rest));
-    load(product(directions.rightCols(may_hold_targets ? rest : 0).adjoint(), to_live),
-         d_complement);
-    // Rounding is neither white nor steady, so it has to stay well under the floor.
-    d_noise_floor = std::max(1e-12, rest > 0 ? 100 * powers[span] / powers.sum() : 0);
+    load(selection<T>(kept, unit.rows()), d_reduction);
+    load(expansion, d_expansion);
+    d_complement.resize(0, unit.rows(), is_complex<T>);
     d_status |= status::rank_deficient;
-    reload<T>(product(reduction, unit), energies);
+}
+
+template <class T>
+void training_set::keep_own_span(const matrix<T>& to_live,
+                                 const matrix<T>& unit,
+                                 const Eigen::ArrayXd& energies,
+                                 const screen_options& known)
+{
+    const matrix<T> live = product(to_live, unit);
+    const direction_verdict<T> span =
+        screen_directions(product(live, live.adjoint()), live.cols());
+    // Few snapshots leave directions empty that are no different from the others.
+    const bool is_whole = span.filled.cols() == std::min(live.rows(), live.cols());
+    const matrix<T> reduction =
+        is_whole ? to_live : product(span.filled.adjoint(), to_live);
+    const bool may_hold_targets = !is_whole && (known.null_space || !span.is_notched);
+    if (reduction.rows() < unit.rows()) {
+        load(reduction, d_reduction);
+        load(reduction.adjoint(), d_expansion);
+        load(product(
+                 span.empty.leftCols(may_hold_targets ? span.empty.cols() : 0).adjoint(),
+                 to_live),
+             d_complement);
+        d_noise_floor = std::max(span.floor, known.noise_floor.value_or(0));
+        d_status |= status::rank_deficient;
+        reload<T>(product(reduction, unit), energies);
+    } else {
+        reload<T>(unit, energies);
+    }
     form_gram();
 }
 
-template void training_set::assign<double>(matrix_in<double>);
-template void training_set::assign<complex>(matrix_in<complex>);
+template void training_set::assign<double>(matrix_in<double>, const screen_options&);
+template void training_set::assign<complex>(matrix_in<complex>, const screen_options&);
 
 } // namespace gr::clutter::core

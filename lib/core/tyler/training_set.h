@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "core/screen/repeats.h"
-#include "core/support/planar.h"
+#include "core/screen/screen.h"
 
 #include <gnuradio/clutter/core/status.h>
 
@@ -21,7 +20,7 @@ class training_set
 {
 public:
     template <class T>
-    void assign(matrix_in<T> snapshots);
+    void assign(matrix_in<T> snapshots, const screen_options& known = {});
 
     //! dim() x count().
     const planar_matrix& unit_snapshots() const { return d_unit; }
@@ -54,13 +53,17 @@ public:
 private:
     void normalise();
     template <class T>
-    void remove_degeneracy();
+    void remove_degeneracy(const screen_options& known);
     template <class T>
-    void keep_own_span(const matrix<T>& unit, const Eigen::ArrayXd& energies);
+    void keep_channels(const matrix<T>& unit);
+    template <class T>
+    void keep_own_span(const matrix<T>& to_live,
+                       const matrix<T>& unit,
+                       const Eigen::ArrayXd& energies,
+                       const screen_options& known);
     template <class T>
     void reload(const matrix<T>& unit, const Eigen::ArrayXd& energies);
     bool form_gram();
-    std::vector<index> toggling_channels() const;
 
     planar_matrix d_unit;
     planar_matrix d_energies;
@@ -73,7 +76,7 @@ private:
     status_flags d_status = status::no_estimate;
 
     repeat_finder d_repeats;
-    std::vector<index> d_channels;
+    channel_verdict d_channels;
     std::vector<index> d_snapshots;
     planar_matrix d_factors;
     planar_matrix d_trial_factor;

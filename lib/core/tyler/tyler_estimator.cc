@@ -2,6 +2,7 @@
 
 #include "core/tyler/tyler_estimator.h"
 
+#include "core/tyler/constants.h"
 #include "core/tyler/shrinkage_rules.h"
 
 #include <limits>
@@ -13,7 +14,6 @@ namespace {
 constexpr const auto& grid = shrinkage_logits;
 constexpr int grid_size = grid.size();
 
-constexpr double pilot_shrinkage = 0.1;
 constexpr double unsolvable = std::numeric_limits<double>::infinity();
 
 //! A loss is flat in the weights near their solution, so it needs them only roughly.
@@ -129,7 +129,7 @@ double tyler_estimator::choose_shrinkage(const tyler_options& options,
         return cwh_shrinkage(d_data);
     case rule::shape:
     case rule::shape_full:
-        solve_at_least(pilot_shrinkage, options.tolerance);
+        solve_at_least(chosen::pilot_shrinkage, options.tolerance);
         return shape_shrinkage(d_solver, setting.kind() == rule::shape);
     case rule::fixed:
         break;

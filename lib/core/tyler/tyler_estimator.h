@@ -16,9 +16,9 @@ class tyler_estimator
 {
 public:
     template <class T>
-    void load(matrix_in<T> snapshots)
+    void load(matrix_in<T> snapshots, const screen_options& known = {})
     {
-        d_data.assign<T>(snapshots);
+        d_data.assign<T>(snapshots, known);
     }
 
     /*!

@@ -3,6 +3,7 @@
 #include "core/tyler/tyler_solver.h"
 
 #include "core/support/planar_algebra.h"
+#include "core/tyler/constants.h"
 
 #include <cmath>
 #include <limits>
@@ -15,8 +16,6 @@ namespace {
 constexpr double most_shrinkage = 1 - 1e-6;
 //! Weights grow without bound when no solution exists. Past this, S loses its identity.
 constexpr double runaway_weight = 1e14;
-//! A fit that stalls under this residual has met rounding error, not a missing solution.
-constexpr double usable_residual = 1e-2;
 constexpr int most_steps = 1000;
 
 double odds(double probability) { return probability / (1 - probability); }
@@ -106,9 +105,10 @@ bool tyler_solver::solve(double shrinkage, double tolerance)
             last_progress = steps;
         }
         const int patience =
-            step == &tyler_solver::newton_step && error < usable_residual ? 3 : 25;
+            step == &tyler_solver::newton_step && error < chosen::usable_residual ? 3
+                                                                                  : 25;
         const bool stalled = steps - last_progress > patience || steps == most_steps;
-        if (d_converged || (stalled && error < usable_residual))
+        if (d_converged || (stalled && error < chosen::usable_residual))
             return true;
         if (stalled && (step != &tyler_solver::odds_step || steps == most_steps))
             break;

@@ -3,6 +3,7 @@
 #include "core/tyler/window_follower.h"
 
 #include "core/support/planar_algebra.h"
+#include "core/tyler/constants.h"
 
 namespace gr::clutter::core {
 
@@ -11,8 +12,6 @@ namespace {
 constexpr int most_passes = 16;
 //! Distances nearer to the ends of the 32-bit range may have lost digits.
 constexpr float least_distance = 1e-33F;
-//! A direction with less of the whitened power is left to the 64-bit fit.
-constexpr double least_share = 1e-3;
 
 void clear_lower_triangle(planar_matrix& square)
 {
@@ -70,7 +69,8 @@ bool window_follower::sum_whitened(const planar_floats& snapshots)
 bool window_follower::has_full_rank()
 {
     d_change.assign(d_sum);
-    d_change.add_to_diagonal(-least_share * double(d_shape.count) / double(d_shape.dim));
+    d_change.add_to_diagonal(-chosen::least_followed_share * double(d_shape.count) /
+                             double(d_shape.dim));
     return simd::cholesky(d_change);
 }
 

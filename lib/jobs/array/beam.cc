@@ -5,6 +5,7 @@
 #include "core/support/dense.h"
 #include "core/support/numerics.h"
 #include "core/support/require.h"
+#include "jobs/array/constants.h"
 #include "jobs/array/eigenmodes.h"
 
 namespace gr::clutter::array {
@@ -13,12 +14,6 @@ namespace {
 
 constexpr double double_precision = 1e-13;
 constexpr index looks = 13;
-//! The share of the wanted vector that may be wrong once its direction is found...
-constexpr double calibration_miss = 0.1;
-//! ...and when it cannot be looked for.
-constexpr double pointing_miss = 0.25;
-//! The usual squared correlation of two sources' vectors.
-constexpr double sidelobe_level = 0.03;
 
 } // namespace
 
@@ -58,7 +53,7 @@ Eigen::VectorXcd beam_designer::workspace::wanted_vector(double snapshots) const
     index best = 0;
     const double least = valleys.minCoeff(&best);
     const double power = shares.col(best).sum() / least;
-    const double by_chance = 1 + 6 / std::sqrt(snapshots);
+    const double by_chance = 1 + chosen::peak_margin / std::sqrt(snapshots);
     if (best == 0 || best == looks - 1 ||
         power < by_chance * modes.noise(modes.size() / 2) *
                     (1 + std::sqrt(double(modes.size()) / snapshots)))
@@ -78,7 +73,8 @@ Eigen::ArrayXd beam_designer::workspace::loadings_for(const Eigen::ArrayXd& shar
         return shares.tail(size - dims).mean();
     };
     const double allowed =
-        (azimuths.size() > 0 ? calibration_miss : pointing_miss) / double(size - 1);
+        (azimuths.size() > 0 ? chosen::calibration_miss : chosen::pointing_miss) /
+        double(size - 1);
     index dims = 1;
     while (dims < size && miss_per_mode(dims) > allowed)
         ++dims;
@@ -86,7 +82,7 @@ Eigen::ArrayXd beam_designer::workspace::loadings_for(const Eigen::ArrayXd& shar
         return Eigen::ArrayXd::Zero(size);
     // What fits far better with a weaker mode added is a weak signal beside a jammer.
     for (index more = dims + 1; more + 2 <= size; ++more) {
-        if (miss_per_mode(more) < miss_per_mode(dims) / 30)
+        if (miss_per_mode(more) < miss_per_mode(dims) / chosen::far_better_fit)
             dims = more;
     }
 
@@ -98,17 +94,18 @@ Eigen::ArrayXd beam_designer::workspace::loadings_for(const Eigen::ArrayXd& shar
 
     // A jammer near the signal takes more than a sidelobe's share, and far more than the
     // error.
-    const auto is_jammer = reciprocals < reciprocals[size - 1] / 3 &&
-                           shares > 8 * error &&
-                           shares * (power * reciprocals).square() < 10;
+    const auto is_jammer =
+        reciprocals < reciprocals[size - 1] / chosen::jammer_over_noise &&
+        shares > chosen::jammer_over_error * error &&
+        shares * (power * reciprocals).square() < chosen::most_jammer_leak;
     return is_jammer.select(Eigen::ArrayXd::Zero(size),
-                            error * power * power / sidelobe_level);
+                            error * power * power / chosen::sidelobe_level);
 }
 
 beam_designer::beam_designer(index dim,
                              const steering_bank<complex>& steering,
                              double pointing_error)
-    : d_workspace(std::make_unique<workspace>())
+    : d_workspace(new workspace())
 {
     require_between("dim", dim, 1, limits::dim);
     require(pointing_error >= 0 && pointing_error <= 45, "pointing_error_deg",
@@ -127,10 +124,6 @@ beam_designer::beam_designer(index dim,
         work.neighbours = work.steer_to(work.azimuths);
     }
 }
-
-beam_designer::beam_designer(beam_designer&&) noexcept = default;
-beam_designer& beam_designer::operator=(beam_designer&&) noexcept = default;
-beam_designer::~beam_designer() = default;
 
 status_flags beam_designer::design(matrix_in<complex> covariance,
                                    double snapshots,

@@ -4,6 +4,7 @@
 
 #include "core/support/numerics.h"
 #include "core/support/require.h"
+#include "jobs/array/constants.h"
 #include "jobs/array/delays.h"
 #include "jobs/array/eigenmodes.h"
 #include "jobs/array/offsets.h"
@@ -15,11 +16,6 @@
 namespace gr::clutter::array {
 
 namespace {
-
-//! Under this share of a channel's power, the source is not heard on it.
-constexpr double least_coherence = 0.15;
-//! The two halves of the snapshots may differ by about 10 degrees on each channel.
-constexpr double most_drift = 0.03;
 
 template <class... Words>
 [[noreturn]] void fail(const Words&... cause)
@@ -46,7 +42,8 @@ common_source strongest_source(matrix_in<complex> snapshots)
     // On an equal footing, so that a loud channel does not pass for the source.
     const Eigen::ArrayXd levels = covariance.diagonal().real().array().sqrt();
     eigenmodes modes;
-    modes.assign(covariance, 1e-13);
+    // A channel that does not hear the source has to be named, not left out as unplugged.
+    modes.assign(covariance, 1e-13, 0);
     if (modes.channels().size() < 2)
         fail("fewer than two channels carry a signal");
     modes.fit_noise(modes.can_fit_noise(1) ? 1 : 0, double(snapshots.cols()));
@@ -132,7 +129,7 @@ calibration_result measure_channels(matrix_in<complex> snapshots,
     const common_source source = strongest_source(aligned);
     index worst = 0;
     const double coherence = source.coherences.minCoeff(&worst);
-    if (!(coherence > least_coherence))
+    if (!(coherence > chosen::least_coherence))
         fail("channel ", worst, " does not hear the source, or is over max_delay, ",
              max_delay, " samples, off");
     const index half = aligned.cols() / 2;
@@ -140,7 +137,7 @@ calibration_result measure_channels(matrix_in<complex> snapshots,
     if (distance_between(
             (strongest_source(aligned.leftCols(half)).response.array() / levels).matrix(),
             (strongest_source(aligned.rightCols(half)).response.array() / levels)
-                .matrix()) > most_drift)
+                .matrix()) > chosen::most_drift)
         fail("the source changed during the measurement");
 
     std::optional<complex> unit;

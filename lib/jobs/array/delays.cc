@@ -4,6 +4,7 @@
 
 #include "core/support/numerics.h"
 #include "core/support/require.h"
+#include "jobs/array/constants.h"
 #include "jobs/array/offsets.h"
 
 #include "core/support/fft.h"
@@ -44,7 +45,8 @@ public:
         Eigen::ArrayXd by_lag(2 * d_max_delay + 1);
         by_lag << match.tail(d_max_delay), match.head(d_max_delay + 1);
         const double peak = by_lag.maxCoeff();
-        const double by_chance = 5 * std::sqrt(std::max(1e-6, 1 - peak * peak) / d_terms);
+        const double by_chance =
+            chosen::lag_margin * std::sqrt(std::max(1e-6, 1 - peak * peak) / d_terms);
         const auto at = [&](index lag) { return by_lag[lag + d_max_delay]; };
 
         // A carrier matches at any lag, and a repeating signal at many: take the least.

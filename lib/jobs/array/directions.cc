@@ -2,32 +2,20 @@
 
 #include <gnuradio/clutter/jobs/array/directions.h>
 
-#include "core/support/planar.h"
+#include "core/screen/screen.h"
 #include "core/support/require.h"
 #include "core/support/special_functions.h"
+#include "jobs/array/constants.h"
 #include "jobs/array/direction_grid.h"
 #include "jobs/array/eigenmodes.h"
 
 #include <boost/math/special_functions/beta.hpp>
 
-#include <iomanip>
 #include <map>
 
 namespace gr::clutter::array {
 
 namespace {
-
-//! A covariance arrives in 32 bits.
-constexpr double float_precision = 2e-7;
-//! Unequal or coupled noise does not part two eigenvalues by this much.
-constexpr double clear_gap = 4;
-constexpr double widest_noise_spread = 30;
-//! The share of a steering vector that errors of calibration may leave unexplained.
-constexpr double most_miss = 0.5;
-//! One loud channel never comes this close to a plane wave.
-constexpr double close_miss = 0.1;
-//! How often a mode that is no plane wave may pass for one.
-constexpr double chance_of_ghost = 0.01;
 
 constexpr int longest_fit_pause = 63;
 
@@ -49,14 +37,7 @@ struct explanation {
 
 spectrum_method spectrum_method_named(const std::string& name)
 {
-    static const std::map<std::string, spectrum_method> methods = {
-        { "music", spectrum_method::music },
-        { "capon", spectrum_method::capon },
-        { "beam", spectrum_method::beam },
-    };
-    const auto found = methods.find(name);
-    require(found != methods.end(), "method", std::quoted(name), "music, capon or beam");
-    return found->second;
+    return choice_named<spectrum_method>("method", name, { "music", "capon", "beam" });
 }
 
 detection bearing::to_detection() const
@@ -124,7 +105,8 @@ Eigen::VectorXcd direction_finder::workspace::coordinates_of(index id) const
 bool direction_finder::workspace::has_gap_after(index dims) const
 {
     // The last mode alone may be one quiet channel.
-    const double gap = dims + 1 == modes.size() ? widest_noise_spread : clear_gap;
+    const double gap =
+        dims + 1 == modes.size() ? chosen::widest_noise_spread : chosen::clear_gap;
     return modes.powers()[dims - 1] > gap * modes.powers()[dims];
 }
 
@@ -134,16 +116,16 @@ double direction_finder::workspace::allowed_miss(index dims, index found)
     if (options.num_sources)
         return 1;
     if (dims == 1 || has_gap_after(dims))
-        return most_miss;
+        return chosen::most_miss;
     const auto [entry, is_new] =
         misses_by_chance.try_emplace({ modes.size(), dims, found });
     if (is_new) {
         const double looks = 2 * double(modes.size());
         entry->second =
             boost::math::ibeta_inv(double(modes.size() - dims), double(dims - found),
-                                   chance_of_ghost / looks, in_double());
+                                   chosen::chance_of_ghost / looks, in_double());
     }
-    return std::min(entry->second, most_miss);
+    return std::min(entry->second, chosen::most_miss);
 }
 
 //! Whether two vectors are nearer than the grid could tell, as at a grating lobe.
@@ -205,7 +187,8 @@ explanation direction_finder::workspace::explain_by(index dims)
 {
     if (dims == 0)
         return {};
-    grid.find_minima(values(tails, dims), options.num_sources ? 1 : most_miss, minima);
+    grid.find_minima(values(tails, dims), options.num_sources ? 1 : chosen::most_miss,
+                     minima);
     return explain_minima(dims);
 }
 
@@ -244,15 +227,15 @@ explanation direction_finder::workspace::explain_with_own_noise(double snapshots
     };
     const bool fits_well =
         std::all_of(plain.peaks.begin(), plain.peaks.end(),
-                    [](const peak& each) { return each.miss < close_miss; });
+                    [](const peak& each) { return each.miss < chosen::close_miss; });
     if (above_noise == 0 ||
-        (above_noise <= plain.count() && fits_well && above(clear_gap) > 0))
+        (above_noise <= plain.count() && fits_well && above(chosen::clear_gap) > 0))
         return plain;
 
     if (fit_countdown-- > 0)
         return plain;
     const int pause = std::exchange(fit_pause, 0);
-    const index first = options.num_sources.value_or(above(widest_noise_spread));
+    const index first = options.num_sources.value_or(above(chosen::widest_noise_spread));
     const index last =
         options.num_sources.value_or(std::min(plain.dims + 1, above_noise));
     for (index sources = first; sources <= last && modes.can_fit_noise(sources);
@@ -288,7 +271,7 @@ void direction_finder::workspace::scan(index dims)
         valleys += (next - std::exchange(weight, next)) * values(tails, k);
     }
     if (!is_capon)
-        valleys = valleys.max(float_precision).inverse();
+        valleys = valleys.max(float_rounding).inverse();
 }
 
 // Capon's power within the signal subspace. A loading of a tenth of the power itself
@@ -325,16 +308,13 @@ direction_finder::direction_finder(const steering_bank<complex>& steering,
         require_between("num_sources", *options.num_sources, 1, dim - 1);
 
     const bool has_own = angles.cols() == 0 && steering.view;
-    d_workspace.reset(new workspace{
-        steering.vectors, options,
-        direction_grid(steering.vectors, has_own ? steering.view->directions : angles) });
+    d_workspace =
+        new workspace{ steering.vectors, options,
+                       direction_grid(steering.vectors,
+                                      has_own ? steering.view->directions : angles) };
     load(steering.vectors, d_workspace->steering);
     load(steering.vectors.cwiseAbs2(), d_workspace->steering_powers);
 }
-
-direction_finder::direction_finder(direction_finder&&) noexcept = default;
-direction_finder& direction_finder::operator=(direction_finder&&) noexcept = default;
-direction_finder::~direction_finder() = default;
 
 status_flags direction_finder::find(matrix_in<complex> covariance,
                                     double snapshots,
@@ -342,7 +322,7 @@ status_flags direction_finder::find(matrix_in<complex> covariance,
 {
     workspace& work = *d_workspace;
     work.bearings.clear();
-    const status_flags flags = work.modes.assign(covariance, float_precision, snapshots);
+    const status_flags flags = work.modes.assign(covariance, float_rounding, snapshots);
     if (work.modes.channels().size() < 2) {
         spectrum.setConstant(floor_db);
         return flags | status::no_estimate;
@@ -363,6 +343,8 @@ status_flags direction_finder::find(matrix_in<complex> covariance,
     simd::decibels_of_reciprocals(work.reciprocals, floor_db, spectrum.data());
     return flags;
 }
+
+const matrix<complex>& direction_finder::steering() const { return d_workspace->vectors; }
 
 void direction_finder::restart()
 {

@@ -2,8 +2,8 @@
 
 #include "jobs/array/eigenmodes.h"
 
+#include "core/screen/screen.h"
 #include "core/support/dense.h"
-#include "core/support/numerics.h"
 #include "core/support/require.h"
 
 #include <algorithm>
@@ -14,33 +14,20 @@ namespace {
 
 //! The Tracy-Widom law's point that one in a thousand exceeds.
 constexpr double tracy_widom_point = 1.31;
-//! Of the median channel's power.
-constexpr double quiet_share = 0.2;
-
-//! Whether a channel has nothing in common with any other, as without its antenna.
-bool is_deaf(matrix_in<complex> covariance, index channel, double snapshots)
-{
-    const double by_chance = std::clamp(10 / snapshots, 0.01, 0.5);
-    const auto powers = covariance.diagonal().real().array();
-    return (covariance.col(channel).array().abs2() > by_chance * powers[channel] * powers)
-               .count() <= 1;
-}
 
 } // namespace
 
-double dead_power(const Eigen::ArrayXd& powers)
-{
-    return std::max(0.0, 1e-6 * median(powers));
-}
-
-status_flags eigenmodes::assign(matrix_in<complex> covariance,
-                                double precision,
-                                std::optional<double> snapshots)
+status_flags
+eigenmodes::assign(matrix_in<complex> covariance, double precision, double snapshots)
 {
     d_channels.clear();
     if (!covariance.allFinite() || !is_usable(covariance.diagonal().real().maxCoeff()))
         return status::no_estimate;
-    choose_channels(covariance, snapshots);
+    // One of two twins is wrongly placed, and nothing tells which.
+    channel_verdict verdict = screen_channels<complex>(covariance, snapshots);
+    d_channels = std::move(verdict.single.size() >= 2 ? verdict.single : verdict.live);
+    if (d_channels.empty())
+        return status::no_estimate;
 
     d_precision = precision;
     d_covariance = covariance(d_channels, d_channels);
@@ -48,37 +35,6 @@ status_flags eigenmodes::assign(matrix_in<complex> covariance,
     d_analysis.setZero(covariance.rows(), d_covariance.rows());
     decompose();
     return size() < covariance.rows() ? status::rank_deficient : status::ok;
-}
-
-void eigenmodes::choose_channels(matrix_in<complex> covariance,
-                                 std::optional<double> snapshots)
-{
-    const auto powers = covariance.diagonal().real();
-    const double least = dead_power(powers);
-    // By the lower median, since good channels must not pass for quiet beside noisy ones.
-    Eigen::ArrayXd sorted = powers;
-    std::sort(sorted.begin(), sorted.end());
-    const double quiet = quiet_share * sorted[(sorted.size() - 1) / 2];
-    for (index i = 0; i < powers.size(); ++i) {
-        if (powers[i] > least &&
-            !(snapshots && powers[i] < quiet && is_deaf(covariance, i, *snapshots)))
-            d_channels.push_back(i);
-    }
-
-    const auto difference = [&](index i, index j) {
-        return 1 - std::norm(covariance(i, j)) / (powers[i] * powers[j]);
-    };
-    constexpr double rounding = 3e-7;
-    std::vector<index> single;
-    for (const index i : d_channels) {
-        if (std::none_of(d_channels.begin(), d_channels.end(),
-                         [&](index j) { return j != i && difference(i, j) < rounding; }))
-            single.push_back(i);
-    }
-    // One of two twins is wrongly placed, and nothing tells which. But a strong source
-    // makes all channels alike, and that is no fault.
-    if (single.size() >= 2 && difference(single[0], single[1]) > 30 * rounding)
-        d_channels = single;
 }
 
 void eigenmodes::decompose()

@@ -4,26 +4,20 @@
 #include <gnuradio/clutter/core/status.h>
 #include <gnuradio/clutter/core/types.h>
 
-#include <optional>
 #include <vector>
 
 namespace gr::clutter::array {
 
 using namespace core;
 
-//! Among channels of these powers, one that has no more than this is dead.
-double dead_power(const Eigen::ArrayXd& powers);
-
 //! The eigenvectors of an array's covariance, on the channels that work.
 class eigenmodes
 {
 public:
     //! \param precision Eigenvalues under this share of the trace are rounding error.
-    //! \param snapshots What the covariance is worth, if channels that are quiet and hear
-    //!                  nothing of the others are to be left out too.
-    status_flags assign(matrix_in<complex> covariance,
-                        double precision,
-                        std::optional<double> snapshots = {});
+    //! \param snapshots How many independent ones the covariance is worth.
+    status_flags
+    assign(matrix_in<complex> covariance, double precision, double snapshots);
 
     index size() const { return d_powers.size(); }
     //! Largest first.
@@ -43,7 +37,6 @@ public:
     void fit_noise(index sources, double snapshots);
 
 private:
-    void choose_channels(matrix_in<complex> covariance, std::optional<double> snapshots);
     void decompose();
 
     double d_precision = 0;

@@ -2,10 +2,11 @@
 
 #include "jobs/array/offsets.h"
 
+#include "core/screen/screen.h"
 #include "core/support/dense.h"
 #include "core/support/numerics.h"
 #include "core/support/require.h"
-#include "jobs/array/eigenmodes.h"
+#include "jobs/array/constants.h"
 
 namespace gr::clutter::array {
 
@@ -31,7 +32,8 @@ double median_power(const Eigen::ArrayXd& powers)
 Eigen::VectorXcd centred(const Eigen::VectorXcd& samples)
 {
     const Eigen::ArrayXd powers = usable_powers(samples);
-    const auto is_usual = (powers > 0 && powers <= 100 * median_power(powers)).eval();
+    const auto is_usual =
+        (powers > 0 && powers <= chosen::burst_over_median * median_power(powers)).eval();
     const complex offset =
         is_usual.select(samples, 0).sum() / double(std::max<index>(1, is_usual.count()));
     return (powers > 0).select(samples.array() - offset, samples);
@@ -51,13 +53,16 @@ void remove_offsets(matrix<complex>& snapshots)
     const matrix<complex> gram = product(usable, usable.adjoint()) / double(rest.cols());
     const Eigen::VectorXd powers =
         gram.diagonal().real().cwiseMax(1e-12 * offsets.cwiseAbs2());
-    const index related =
-        (gram.array().abs2() > 0.02 * (powers * powers.transpose()).array()).count();
+    const index related = (gram.array().abs2() >
+                           chosen::least_related * (powers * powers.transpose()).array())
+                              .count();
 
     const double strength = median(offsets.array().abs2() / powers.array().max(1e-300));
     const bool is_carrier =
-        strength > (related > rest.rows() ? 30 : 3) &&
-        distance_between(offsets, Eigen::VectorXcd::Ones(offsets.size())) > 2e-5;
+        strength > (related > rest.rows() ? chosen::carrier_beside_source
+                                          : chosen::carrier_alone) &&
+        distance_between(offsets, Eigen::VectorXcd::Ones(offsets.size())) >
+            chosen::least_carrier_tilt;
     if (!is_carrier)
         snapshots = std::move(rest);
 }
@@ -67,10 +72,7 @@ index first_live_channel(matrix_in<complex> snapshots)
     Eigen::ArrayXd powers(snapshots.rows());
     for (index i = 0; i < powers.size(); ++i)
         powers[i] = median_power(usable_powers(centred(snapshots.row(i))));
-    const double least = dead_power(powers);
-    return std::find_if(powers.begin(), powers.end() - 1,
-                        [&](double power) { return power > least; }) -
-           powers.begin();
+    return first_live_antenna(powers);
 }
 
 } // namespace gr::clutter::array

@@ -4,6 +4,7 @@
 
 #include "core/support/numerics.h"
 #include "core/support/require.h"
+#include "jobs/array/constants.h"
 
 #include <algorithm>
 #include <map>
@@ -12,12 +13,6 @@ namespace gr::clutter::array {
 
 namespace {
 
-//! About a quarter of a beam's width.
-constexpr double widest_jump = 0.2;
-
-//! A source seen in fewer of the windows must be this strong.
-constexpr double least_share = 0.1;
-constexpr double brief_snr_db = 3;
 constexpr std::size_t least_detections = 3;
 
 struct track {
@@ -33,7 +28,6 @@ void split_at_gaps(const std::vector<std::size_t>& detections,
                    std::vector<index>& numbers,
                    index& count)
 {
-    constexpr double least_gap_deg = 1;
     if (detections.size() < 2 * least_detections)
         return;
     std::vector<std::pair<double, std::size_t>> places = { { 0, detections[0] } };
@@ -44,7 +38,8 @@ void split_at_gaps(const std::vector<std::size_t>& detections,
         steps[i] = std::abs(turn);
         places.emplace_back(places.back().first + turn, detections[i + 1]);
     }
-    const double gap = least_gap_deg + 12 * quantile(steps, 0.25);
+    const double gap =
+        chosen::least_gap_deg + chosen::gap_over_step * quantile(steps, 0.25);
 
     std::sort(places.begin(), places.end());
     index number = numbers[detections[0]];
@@ -94,7 +89,7 @@ std::vector<index> follow_sources(matrix_in<complex> steering,
             tracks.begin(), tracks.end(),
             [](const track& a, const track& b) { return a.length > b.length; });
         for (track& source : tracks) {
-            std::pair nearest(widest_jump, end);
+            std::pair nearest(chosen::widest_jump, end);
             for (std::size_t i = first; i < end; ++i) {
                 if (numbers[i] < 0)
                     nearest = std::min(
@@ -136,10 +131,10 @@ std::vector<source_track> lasting_sources(const std::vector<index>& numbers,
     for (std::size_t i = 0; i < numbers.size(); ++i)
         members[numbers[i]].push_back(static_cast<index>(i));
 
-    const double least_windows =
-        std::min(std::max<double>(least_detections, least_share * double(windows)),
-                 double(windows) / 2);
-    const auto is_strong = [&](index i) { return snrs_db[i] > brief_snr_db; };
+    const double least_windows = std::min(
+        std::max<double>(least_detections, chosen::lasting_share * double(windows)),
+        double(windows) / 2);
+    const auto is_strong = [&](index i) { return snrs_db[i] > chosen::brief_snr_db; };
     std::vector<source_track> sources;
     for (auto& [number, detections] : members) {
         if (double(detections.size()) < least_windows &&

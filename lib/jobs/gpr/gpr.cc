@@ -101,17 +101,13 @@ void gpr_detector::state::give_up(std::string reason)
 }
 
 gpr_detector::gpr_detector(const gpr_sampling& sampling, const gpr_options& options)
-    : d_state(std::make_unique<state>())
+    : d_state(new state())
 {
     check(options, sampling);
     d_state->sampling = sampling;
     d_state->options = options;
     set_threshold(options.threshold);
 }
-
-gpr_detector::gpr_detector(gpr_detector&&) noexcept = default;
-gpr_detector& gpr_detector::operator=(gpr_detector&&) noexcept = default;
-gpr_detector::~gpr_detector() = default;
 
 bool gpr_detector::push(const Eigen::Ref<const Eigen::VectorXd>& trace)
 {

@@ -4,8 +4,6 @@
 
 #include "core/support/require.h"
 
-#include <iomanip>
-
 namespace gr::clutter::gpr {
 
 void gpr_sampling::check() const
@@ -31,20 +29,12 @@ void gpr_sampling::check_frequency(double frequency_mhz) const
 
 gpr_method gpr_method_named(const std::string& name)
 {
-    if (name == "anmf")
-        return gpr_method::anmf;
-    require(name == "paper" || name == "stack", "method", std::quoted(name),
-            "anmf, paper or stack");
-    return name == "paper" ? gpr_method::paper : gpr_method::stack;
+    return choice_named<gpr_method>("method", name, { "anmf", "paper", "stack" });
 }
 
 gpr_background gpr_background_named(const std::string& name)
 {
-    if (name == "median")
-        return gpr_background::median;
-    require(name == "mean" || name == "none", "background", std::quoted(name),
-            "median, mean or none");
-    return name == "mean" ? gpr_background::mean : gpr_background::none;
+    return choice_named<gpr_background>("background", name, { "median", "mean", "none" });
 }
 
 } // namespace gr::clutter::gpr

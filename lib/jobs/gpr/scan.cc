@@ -141,6 +141,7 @@ anmf_images scan(const radargram& gained,
     anmf_options options;
     options.shrinkage = shrinkage;
     options.tolerance = fit_tolerance;
+    options.screen.noise_floor = 0; // A quiet lane is not dead.
 
     matrix<T> snapshots;
     matrix<T> training;

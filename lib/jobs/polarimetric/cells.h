@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "core/screen/screen.h"
+
 #include <gnuradio/clutter/jobs/polarimetric.h>
 
 //! One range cell's values. Those that compression has removed are zeros.
@@ -30,10 +32,13 @@ struct finding {
     double threshold;
 };
 
-//! The orthonormal rows that span the cells' data, without dead and twin channels.
-matrix<complex> live_directions(const std::vector<cell_moments>& cells);
-
-//! The orthonormal rows that span the columns of a covariance.
-matrix<complex> directions_of(const matrix<complex>& covariance);
+//! The orthonormal rows that span the cells' data. Nothing can be found in the rest.
+inline matrix<complex> live_directions(const std::vector<cell_moments>& cells)
+{
+    cell_matrix pooled = cell_matrix::Zero();
+    for (const cell_moments& each : cells)
+        pooled += each.covariance / std::real(each.covariance.trace());
+    return screen_directions<complex>(pooled).filled.adjoint();
+}
 
 } // namespace gr::clutter::polarimetric

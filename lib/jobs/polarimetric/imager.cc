@@ -2,22 +2,16 @@
 
 #include <gnuradio/clutter/jobs/polarimetric.h>
 
+#include "core/detect/suppression.h"
 #include "core/support/require.h"
+#include "jobs/polarimetric/constants.h"
 #include "jobs/polarimetric/local_test.h"
 #include "jobs/polarimetric/range_filter.h"
 #include "jobs/polarimetric/shared_test.h"
 
-#include <numeric>
 #include <optional>
 
 namespace gr::clutter::polarimetric {
-
-namespace {
-
-//! A cell with less than this many times the sidelobes of stronger targets is only those.
-constexpr double sidelobe_margin = 4;
-
-} // namespace
 
 range_scale::range_scale(double cell_m, double first_range_m)
     : d_cell_m(cell_m),
@@ -69,11 +63,6 @@ polarimetric_imager::polarimetric_imager(index cells, const polarimetric_options
         d_workspace->range_filter.emplace(options.range_response, cells);
 }
 
-polarimetric_imager::polarimetric_imager(polarimetric_imager&&) noexcept = default;
-polarimetric_imager&
-polarimetric_imager::operator=(polarimetric_imager&&) noexcept = default;
-polarimetric_imager::~polarimetric_imager() = default;
-
 void polarimetric_imager::set_pfa(double pfa)
 {
     require_pfa(pfa);
@@ -109,25 +98,21 @@ status_flags polarimetric_imager::workspace::find_scatterers()
 void polarimetric_imager::workspace::drop_sidelobes(polarimetric_image& image) const
 {
     std::vector<polarimetric_target>& targets = image.targets;
-    std::vector<index> order(targets.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](index a, index b) {
-        return targets[a].power > targets[b].power;
-    });
-
-    Eigen::ArrayXd sidelobes = Eigen::ArrayXd::Zero(frame.cells());
-    std::vector<index> kept;
-    for (const index i : order) {
-        polarimetric_target& target = targets[i];
-        if (target.power < sidelobe_margin * sidelobes[target.cell])
-            continue;
-        const Eigen::VectorXcd echo = range_filter->image_of(target.cell);
-        target.power /= std::norm(echo[target.cell]);
-        image.amplitudes.row(i) /= echo[target.cell];
-        sidelobes += target.power * echo.array().abs2();
-        kept.push_back(i);
+    Eigen::ArrayXd powers(targets.size());
+    std::vector<index> cells;
+    for (const polarimetric_target& target : targets) {
+        powers[index(cells.size())] = target.power;
+        cells.push_back(target.cell);
     }
-    std::sort(kept.begin(), kept.end());
+    // A target that is kept also gets back what the filter took from it.
+    const auto sidelobes = [&](index i) -> Eigen::ArrayXd {
+        const Eigen::VectorXcd echo = range_filter->image_of(cells[i]);
+        targets[i].power /= std::norm(echo[cells[i]]);
+        image.amplitudes.row(i) /= echo[cells[i]];
+        return targets[i].power * echo(cells).array().abs2();
+    };
+    const std::vector<index> kept =
+        unexplained(powers, sidelobes, chosen::sidelobe_margin);
     for (std::size_t i = 0; i < kept.size(); ++i)
         targets[i] = targets[kept[i]];
     targets.resize(kept.size());

@@ -4,6 +4,7 @@
 
 #include "core/sparse/frame.h"
 #include "core/support/dense.h"
+#include "jobs/polarimetric/constants.h"
 
 #include <Eigen/Cholesky>
 
@@ -13,7 +14,6 @@ namespace {
 
 //! A cell has many pulses, so Tyler's iteration settles at once.
 constexpr int shape_iterations = 5;
-constexpr double likeness_width = 1.2;
 
 double trace_of_product(const reduced_matrix& a, const reduced_matrix& b)
 {
@@ -31,7 +31,8 @@ scatterer_space::scatterer_space(const std::vector<cell_moments>& cells,
     const matrix<complex> seen = product(live, stated_atoms);
     basis.setZero();
     if (seen.squaredNorm() > noise_floor * stated_atoms.squaredNorm()) {
-        const matrix<complex> span = directions_of(product(seen, seen.adjoint()));
+        const matrix<complex> span =
+            screen_directions(product(seen, seen.adjoint())).filled.adjoint();
         dim = std::min(span.rows(), most_dim);
         basis.topRows(dim) = product(span.topRows(dim), live);
     }
@@ -124,8 +125,8 @@ void local_clutter::fit_own_shapes()
     const auto dim = double(d_space.dim);
     for (cell& tested : d_cells) {
         // The fewer the pulses, the less their power says about the clutter's.
-        const double width =
-            std::sqrt(likeness_width * likeness_width + 8 / tested.pulses);
+        const double width = std::sqrt(chosen::likeness_width * chosen::likeness_width +
+                                       8 / tested.pulses);
         reduced_matrix sum = reduced_matrix::Zero();
         double weights = 0;
         double squares = 0;

@@ -4,6 +4,7 @@
 
 #include "core/sparse/frame.h"
 #include "core/sparse/power_test.h"
+#include "jobs/polarimetric/constants.h"
 
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/special_functions/beta.hpp>
@@ -22,33 +23,7 @@ using boost::math::statistics::median;
 constexpr index wanted_references = 48;
 constexpr index least_calibrated_references = 12;
 
-//! A cell this unlikely is left out of the references, and the others are judged again.
-constexpr double suspect_chance = 1e-4;
 constexpr int most_passes = 4;
-//! A cell this unlikely is not kept for later frames.
-constexpr double target_chance = 1e-7;
-//! No reference counts for more than this many times the median in a mean.
-constexpr double outlier_ratio = 4;
-
-//! A bright cell has 10 times the median power. One scatterer holds at least this share
-//! of it, and leaves at most half of what it leaves of the clutter's.
-constexpr double bright_ratio = 10;
-constexpr double bright_purity = 0.8;
-
-// A waveform's correlation over a few lags understates the tail of its power, and a cell
-// that stands out exceeds its references. The gains come from simulations and from sea
-// clutter. The margins are in standard errors.
-constexpr double redundancy_gain = 1.7;
-constexpr double own_margin = 2;
-constexpr double worst_gain = 3;
-constexpr double worst_margin = 3;
-//! A cell's strongest waveform is more correlated than its others.
-constexpr double usual_share = 0.85;
-//! In ln power, for the references that show how well a cell's shape can fit.
-constexpr double nearness_width = 0.35;
-
-//! The share of a target's power that an imperfect radar is taken to turn into others.
-constexpr double imbalance = 0.03;
 
 class weighted_mean
 {
@@ -133,7 +108,7 @@ finding judge_alone(const cell_moments& moments,
 
 } // namespace
 
-status_flags local_test::run(const pulse_frame& frame,
+status_flags local_test::run(pulse_frame& frame,
                              const cell_atoms& atoms,
                              index channels,
                              double pfa,
@@ -190,14 +165,14 @@ status_flags local_test::run(const pulse_frame& frame,
 void local_test::remember(index tested)
 {
     for (index i = 0; i < tested; ++i) {
-        if (d_verdicts[i].chance > target_chance)
+        if (d_verdicts[i].chance > chosen::target_chance)
             d_earlier.push_back(d_moments[i]);
     }
     while (static_cast<index>(d_earlier.size()) > wanted_references)
         d_earlier.pop_front();
 }
 
-void local_test::judge_section(const pulse_frame& frame)
+void local_test::judge_section(pulse_frame& frame)
 {
     const auto tested = static_cast<index>(d_verdicts.size());
     auto& cells = d_clutter.cells();
@@ -255,8 +230,9 @@ void local_test::summarise()
         loudness,
         1.4826 * median_of([&](auto i) { return std::abs(d_loudnesses[i] - loudness); }),
         median_of([&](auto i) { return d_purities[i]; }),
-        outlier_ratio * median_of([&](auto i) { return cells[i].dispersion; }),
-        outlier_ratio * median_of([&](auto i) { return d_moments[i].redundancy; }),
+        chosen::outlier_ratio * median_of([&](auto i) { return cells[i].dispersion; }),
+        chosen::outlier_ratio *
+            median_of([&](auto i) { return d_moments[i].redundancy; }),
         double(d_sorted.size()),
     };
 
@@ -287,7 +263,7 @@ auto local_test::expect(index i) const -> expectation
         const double each = d_moments[other].redundancy;
         dispersion.add(std::min(cells[other].dispersion, d_summary.most_dispersion), 1);
         near_dispersion.add(cells[other].dispersion,
-                            likeness(cells[other], cells[i], nearness_width));
+                            likeness(cells[other], cells[i], chosen::nearness_width));
         redundancy += std::min(each, d_summary.most_redundancy);
         worst = { std::max(worst.first, each),
                   std::clamp(each, worst.second, worst.first) };
@@ -314,8 +290,8 @@ auto local_test::expect(index i) const -> expectation
     const double error = pulse_frame::redundancy_error(cells[i].pulses);
     return { std::max(
                  { 1.0, by_shapes, near_dispersion.less_errors(2 * dispersion_error) }),
-             std::max(1.0, usual_share * by_waveforms),
-             worst.second - worst_margin * error,
+             std::max(1.0, chosen::usual_share * by_waveforms),
+             worst.second - chosen::worst_margin * error,
              weight,
              std::exp(log_power),
              least / dim };
@@ -361,8 +337,8 @@ local_test::chance_by_contrast(index i, const expectation& expected, double redu
 
 bool local_test::is_bright(index i) const
 {
-    return d_loudnesses[i] - d_summary.loudness > std::log(bright_ratio) &&
-           d_purities[i] >= std::max(bright_purity, (1 + d_summary.purity) / 2);
+    return d_loudnesses[i] - d_summary.loudness > std::log(chosen::bright_ratio) &&
+           d_purities[i] >= std::max(chosen::bright_purity, (1 + d_summary.purity) / 2);
 }
 
 // An imperfect radar gives a strong scatterer no more contrast than its own errors allow.
@@ -392,16 +368,16 @@ bool local_test::judge(index i)
     const double usual = expected.redundancy;
     const double by_brightness = chance_by_brightness(i, 0);
     judged.chance = std::min(by_brightness, chance_by_contrast(i, expected, usual));
-    const bool is_suspect = judged.chance < suspect_chance;
+    const bool is_suspect = judged.chance < chosen::suspect_chance;
 
     // Clutter that stands out is often more correlated than usual. So is a steady target,
     // and so the cell's own correlation counts only as far as the references' goes.
-    const double own =
-        d_moments[i].redundancy - own_margin * pulse_frame::redundancy_error(cell.pulses);
+    const double own = d_moments[i].redundancy -
+                       chosen::own_margin * pulse_frame::redundancy_error(cell.pulses);
     const double redundancy =
-        usual +
-        redundancy_gain *
-            std::min(own - usual, worst_gain * (expected.worst_redundancy - usual));
+        usual + chosen::redundancy_gain *
+                    std::min(own - usual,
+                             chosen::worst_gain * (expected.worst_redundancy - usual));
     if (redundancy > usual)
         judged.chance =
             std::min(by_brightness, chance_by_contrast(i, expected, redundancy));
@@ -417,7 +393,8 @@ finding local_test::describe(index i) const
     const double clutter = d_verdicts[i].clutter_power;
     const double gain =
         (whitener * space.atoms.col(cell.own.scatterer).normalized()).squaredNorm();
-    const double errors = imbalance * std::max(cell.own.along - clutter, 0.0) / gain;
+    const double errors =
+        chosen::imbalance * std::max(cell.own.along - clutter, 0.0) / gain;
     const reduced_matrix softened =
         space.whitener_for(clutter * reduced_matrix::Identity() +
                            errors * whitener * whitener.adjoint()) *

@@ -16,7 +16,7 @@ class local_test
 {
 public:
     //! \param channels The values of a cell that compression has left.
-    status_flags run(const pulse_frame& frame,
+    status_flags run(pulse_frame& frame,
                      const cell_atoms& atoms,
                      index channels,
                      double pfa,
@@ -51,7 +51,7 @@ private:
         double count;
     };
 
-    void judge_section(const pulse_frame& frame);
+    void judge_section(pulse_frame& frame);
     void summarise();
     expectation expect(index i) const;
     double chance_by_contrast(index i, const expectation& expected, double redundancy);

@@ -3,6 +3,7 @@
 #include "jobs/polarimetric/pulse_frame.h"
 
 #include "core/support/require.h"
+#include "jobs/polarimetric/constants.h"
 
 #include <boost/math/statistics/univariate_statistics.hpp>
 
@@ -14,10 +15,6 @@ namespace {
 
 using boost::math::statistics::median;
 
-//! A pulse this much louder than usual in most cells is interference.
-constexpr double loud = 4;
-//! Interference does not make one cell this much louder than the rest.
-constexpr double flash = 30;
 //! With fewer cells, a target could be most of them.
 constexpr index least_cells_to_weigh = 8;
 
@@ -29,7 +26,8 @@ bool holds_a_flash(const Eigen::MatrixXd& powers, index pulse, double level)
     index cell = 0;
     const double peak = powers.col(pulse).maxCoeff(&cell);
     const auto echo = powers.row(cell).array();
-    return peak > flash * level && 2 * (echo * loud < peak).count() >= echo.size();
+    return peak > chosen::flash * level &&
+           2 * (echo * chosen::loud < peak).count() >= echo.size();
 }
 
 //! Which channels have a finite value other than zero anywhere.
@@ -101,7 +99,7 @@ void pulse_frame::weigh_down_loud_pulses(const Eigen::MatrixXd& powers)
     const double usual = d_sorted.empty() ? 0 : median(d_sorted);
     for (index pulse = 0; pulse < pulses(); ++pulse) {
         const double level = std::exchange(d_weights[pulse], 1);
-        if (level > loud * usual && !holds_a_flash(powers, pulse, level)) {
+        if (level > chosen::loud * usual && !holds_a_flash(powers, pulse, level)) {
             d_weights[pulse] = usual / level;
             d_values.middleRows<polarisations>(polarisations * pulse) *= d_weights[pulse];
         }
@@ -127,22 +125,16 @@ void pulse_frame::measure(index first,
     }
 }
 
-// The variance of a mean power grows by the sum of the squared correlations at all lags.
-double pulse_frame::redundancy(index cell, const cell_filter& filter) const
+double pulse_frame::redundancy(index cell, const cell_filter& filter)
 {
-    d_waveform.noalias() = filter.lazyProduct(pulses_of(cell));
-    const double energy = d_waveform.squaredNorm();
-    const auto count = double(d_is_usable.row(cell).count());
-    double sum = 1;
-    for (index lag = 1; lag <= lags_for(pulses()) && double(lag) < count && energy > 0;
-         ++lag) {
-        const index pairs = pulses() - lag;
-        const complex correlation =
-            d_waveform.head(pairs).dot(d_waveform.tail(pairs)) / energy;
-        sum += 2 * (std::norm(correlation) * double(pulses()) / double(pairs) -
-                    1 / (count + 1));
-    }
-    return sum;
+    load(filter.lazyProduct(pulses_of(cell)), d_waveform);
+    simd::column_dots(d_waveform, d_waveform, d_energies);
+    // One value's energy varies too much to stand for itself.
+    const auto is_usable = d_is_usable.row(cell).transpose().cast<double>();
+    core::values(d_energies) =
+        is_usable * (core::values(d_energies).sum() / is_usable.sum());
+    d_correlation.assign(d_waveform, d_energies, 1);
+    return d_correlation.variance_factor(lags_for(pulses()));
 }
 
 double pulse_frame::redundancy_error(double pulses)

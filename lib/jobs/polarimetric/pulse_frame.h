@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "core/screen/serial_correlation.h"
 #include "jobs/polarimetric/cells.h"
 
 namespace gr::clutter::polarimetric {
@@ -24,7 +25,7 @@ public:
     //! Appends those of the cells from `first` up to `last` that have usable pulses.
     void measure(index first, index last, std::vector<cell_moments>& moments) const;
     //! See cell_moments::redundancy. Its spread by chance is redundancy_error().
-    double redundancy(index cell, const cell_filter& filter) const;
+    double redundancy(index cell, const cell_filter& filter);
     static double redundancy_error(double pulses);
 
     //! Writes the filter's output for each pulse, and returns its mean power.
@@ -46,7 +47,9 @@ private:
     Eigen::ArrayXd d_weights; //!< Of the amplitudes.
     index d_silent_cells = 0;
     std::vector<double> d_sorted;
-    mutable Eigen::RowVectorXcd d_waveform;
+    planar_matrix d_waveform;
+    planar_matrix d_energies;
+    serial_correlation d_correlation;
 };
 
 } // namespace gr::clutter::polarimetric

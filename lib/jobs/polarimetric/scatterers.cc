@@ -4,8 +4,6 @@
 
 #include "core/support/require.h"
 
-#include <iomanip>
-
 namespace gr::clutter::polarimetric {
 
 matrix<complex> krogager_atoms()
@@ -35,9 +33,7 @@ index scatterer_named(const std::string& name)
 
 clutter_model clutter_model_named(const std::string& name)
 {
-    require(name == "local" || name == "shared", "model", std::quoted(name),
-            "local or shared");
-    return name == "local" ? clutter_model::local : clutter_model::shared;
+    return choice_named<clutter_model>("model", name, { "local", "shared" });
 }
 
 } // namespace gr::clutter::polarimetric

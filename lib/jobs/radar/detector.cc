@@ -73,7 +73,7 @@ range_doppler_detector::range_doppler_detector(const burst_shape& shape,
     require_pfa(options.anmf.pfa);
     require(options.anmf.shrinkage.kind() != shrinkage_setting::rule::max_pd, "shrinkage",
             "max_pd", "one that does not need a fit for every steering vector");
-    d_workspace = std::make_unique<workspace>(shape, options);
+    d_workspace = new workspace(shape, options);
 
     workspace& work = *d_workspace;
     const matrix<complex> steering = work.grid.steering();
@@ -81,16 +81,13 @@ range_doppler_detector::range_doppler_detector(const burst_shape& shape,
     const index values = (steering.rows() + length) * (steering.cols() + length);
     const index count =
         std::clamp<index>(most_detector_values / values, 1, work.grid.bands());
+    // Doppler bins differ by any amount, so a quiet one is not dead.
+    anmf_options for_bands = options.anmf;
+    for_bands.screen.noise_floor = for_bands.screen.noise_floor.value_or(0);
     for (index i = 0; i < count; ++i)
-        work.detectors.push_back({ { steering, length, options.anmf } });
+        work.detectors.push_back({ { steering, length, for_bands } });
     set_pfa(options.anmf.pfa);
 }
-
-range_doppler_detector::range_doppler_detector(range_doppler_detector&&) noexcept =
-    default;
-range_doppler_detector&
-range_doppler_detector::operator=(range_doppler_detector&&) noexcept = default;
-range_doppler_detector::~range_doppler_detector() = default;
 
 void range_doppler_detector::set_pfa(double pfa)
 {

@@ -29,6 +29,6 @@ private:
 };
 
 //! Throws std::invalid_argument unless it is empty, or finite and not zero.
-CLUTTER_API void require_waveform(const Eigen::VectorXcd& waveform);
+void require_waveform(const Eigen::VectorXcd& waveform);
 
 } // namespace gr::clutter::radar

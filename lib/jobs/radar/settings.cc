@@ -19,7 +19,7 @@ void burst_shape::check() const
     require_between("cells", cells, 1, most_values / dim());
 }
 
-void radar_units::check() const
+radar_options radar_units::tune(radar_options options) const
 {
     for (const auto& [name, value] : { std::pair{ "prf", prf },
                                        { "frequency", frequency },
@@ -28,6 +28,9 @@ void radar_units::check() const
             require(*value > 0 && std::isfinite(*value), name, *value, "above 0");
     }
     require(std::isfinite(first_range_m), "first_range_m", first_range_m, "finite");
+    if (frequency)
+        options.array.frequency = frequency;
+    return options;
 }
 
 detection radar_units::describe(const radar_target& target, index frame) const

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
-#include "block_support.h"
 #include "core/support/require.h"
 #include "geometry.h"
+#include "tables.h"
 
 #include <gnuradio/clutter/array_scene_source.h>
 #include <gnuradio/clutter/beamformer.h>
@@ -73,6 +73,28 @@ is what a covariance is worth if it does not come from covariance_estimator.)")
         .def("set_steering", setter(&block::set_steering, to_steering), "steering"_a)
         .def("set_method", setter(&block::set_method, to_method), "method"_a);
 
+    module.def(
+        "find_directions",
+        [=](handle values, const std::vector<std::string>& columns, bool are_covariances,
+            handle num_snapshots, handle steering, handle method, handle num_sources,
+            handle angles, handle shrinkage, handle tolerance,
+            const std::string& estimator, bool forward_backward, handle subarray) {
+            array::direction_finder finder(
+                to_steering(steering), to_angles(angles),
+                { to_method(method), to_optional_count("num_sources", num_sources) });
+            const core::covariance_options options{
+                to_tyler_options(shrinkage, tolerance), core::estimator_named(estimator),
+                forward_backward, to_count("subarray", subarray)
+            };
+            const index count = to_count("num_snapshots", num_snapshots);
+            const auto samples = to_dense<complex>(
+                "snapshots", to_array("snapshots", values, 2, 3, "(snapshots, N)"));
+            return run_job(columns, [&, given = columns_of(samples)] {
+                return are_covariances
+                           ? array::find_directions_in(finder, given, double(count))
+                           : array::find_directions(finder, given, count, options);
+            });
+        });
     module.def("lasting_sources", [](handle steering, const std::vector<index>& starts,
                                      const std::vector<index>& ids,
                                      const std::vector<double>& azimuths,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
-#include "block_support.h"
+#include "tables.h"
 
 #include <gnuradio/clutter/gpr_detector.h>
 #include <gnuradio/clutter/gpr_scene_source.h>
@@ -25,9 +25,49 @@ py::object from_calibration(const std::optional<gpr::gpr_calibration>& found)
                     "traces_per_column"_a = found->traces_per_column);
 }
 
+auto to_search(handle samples,
+               handle dt_ns,
+               handle dx_m,
+               const std::string& method,
+               handle shrinkage,
+               handle threshold,
+               handle frequency_mhz,
+               handle time_zero_ns,
+               handle dewow_mhz,
+               const std::string& background,
+               handle gain_periods,
+               handle threads,
+               handle snapshot_rate)
+{
+    return std::tuple<gpr::gpr_sampling, gpr::gpr_options, double>(
+        to_sampling(samples, dt_ns, dx_m),
+        { gpr::gpr_method_named(method),
+          shrinkage.is_none() ? std::nullopt : std::optional(to_shrinkage(shrinkage)),
+          to_optional_number("threshold", threshold),
+          to_optional_number("frequency_mhz", frequency_mhz),
+          to_optional_number("time_zero_ns", time_zero_ns),
+          to_optional_number("dewow_mhz", dewow_mhz),
+          gpr::gpr_background_named(background), to_number("gain_periods", gain_periods),
+          to_count("threads", threads) },
+        to_number("snapshot_rate", snapshot_rate));
+}
+
+py::tuple find_objects(handle traces,
+                       const std::vector<std::string>& columns,
+                       const gpr::gpr_sampling& sampling,
+                       const gpr::gpr_options& options,
+                       double /*snapshot_rate*/)
+{
+    const auto samples =
+        to_dense<double>("traces", to_array("traces", traces, 2, 2, "(traces, samples)"));
+    return run_job(columns, [&, values = columns_of(samples)] {
+        return gpr::find_objects(values, sampling, options);
+    });
+}
+
 void bind_detector(py::module_& module)
 {
-    block_class<gpr_detector>(
+    block_class<gpr_detector> bound(
         module, "gpr_detector",
         R"(Finds pipes and bars in the float traces of a ground-penetrating radar.
 
@@ -36,33 +76,15 @@ each object once, with trace, sample, position_m, depth_m, permittivity and scor
 
 method is "anmf", "paper" (real data, N = 153, K = 40) or "stack" (semblance, no whitening).
 background is "median", "mean" or "none"; gain_periods=0 turns the gain off. What is None
-is found from the first traces, or suits the method. threads=0 uses every core.)")
-        .def(py::init([](handle samples, handle dt_ns, handle dx_m,
-                         const std::string& method, handle shrinkage, handle threshold,
-                         handle frequency_mhz, handle time_zero_ns, handle dewow_mhz,
-                         const std::string& background, handle gain_periods,
-                         handle threads, handle snapshot_rate) {
-                 return gpr_detector::make(
-                     to_sampling(samples, dt_ns, dx_m),
-                     { gpr::gpr_method_named(method),
-                       shrinkage.is_none() ? std::nullopt
-                                           : std::optional(to_shrinkage(shrinkage)),
-                       to_optional_number("threshold", threshold),
-                       to_optional_number("frequency_mhz", frequency_mhz),
-                       to_optional_number("time_zero_ns", time_zero_ns),
-                       to_optional_number("dewow_mhz", dewow_mhz),
-                       gpr::gpr_background_named(background),
-                       to_number("gain_periods", gain_periods),
-                       to_count("threads", threads) },
-                     to_number("snapshot_rate", snapshot_rate));
-             }),
-             "samples"_a, "dt_ns"_a, "dx_m"_a, "method"_a = "anmf",
-             "shrinkage"_a = py::none(), "threshold"_a = py::none(),
-             "frequency_mhz"_a = py::none(), "time_zero_ns"_a = py::none(),
-             "dewow_mhz"_a = py::none(), "background"_a = "median",
+is found from the first traces, or suits the method. threads=0 uses every core.)");
+    bind_job(module, bound, "find_objects", to_search, find_objects, "samples"_a,
+             "dt_ns"_a, "dx_m"_a, "method"_a = "anmf", "shrinkage"_a = py::none(),
+             "threshold"_a = py::none(), "frequency_mhz"_a = py::none(),
+             "time_zero_ns"_a = py::none(), "dewow_mhz"_a = py::none(),
+             "background"_a = "median",
              "gain_periods"_a = gpr::gpr_options().gain_periods, "threads"_a = 0,
-             "snapshot_rate"_a = 0)
-        .def("threshold", &gpr_detector::threshold, without_gil())
+             "snapshot_rate"_a = 0);
+    bound.def("threshold", &gpr_detector::threshold, without_gil())
         .def("set_threshold", &gpr_detector::set_threshold, "threshold"_a, without_gil())
         .def("calibration", getter(&gpr_detector::calibration, from_calibration),
              "frequency_mhz, time_zero_ns, dewow_mhz and traces_per_column, or None so "

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
-#include "block_support.h"
+#include "tables.h"
 
 #include <gnuradio/clutter/polarimetric_detector.h>
 #include <gnuradio/clutter/polarimetric_scene_source.h>
@@ -9,10 +9,45 @@ namespace gr::clutter::python {
 
 namespace {
 
+auto to_search(handle cells,
+               handle num_pulses,
+               handle pfa,
+               const std::string& model,
+               handle range_response,
+               handle channels,
+               handle cell_m,
+               handle first_range_m,
+               handle snapshot_rate)
+{
+    return std::tuple<index, index, polarimetric::polarimetric_options,
+                      polarimetric_input>(
+        to_count("cells", cells), to_count("num_pulses", num_pulses),
+        { to_number("pfa", pfa), polarimetric::clutter_model_named(model),
+          to_vectors<core::complex>("range_response", range_response) },
+        { to_count("channels", channels), to_number("cell_m", cell_m),
+          to_number("first_range_m", first_range_m),
+          to_number("snapshot_rate", snapshot_rate) });
+}
+
+py::tuple find_scatterers(handle pulses,
+                          const std::vector<std::string>& columns,
+                          index /*cells*/,
+                          index num_pulses,
+                          const polarimetric::polarimetric_options& options,
+                          const polarimetric_input& input)
+{
+    const auto samples = to_dense<core::complex>(
+        "pulses", to_array("pulses", pulses, 2, 2, "(pulses, values)"));
+    const polarimetric::range_scale ranges(input.cell_m, input.first_range_m);
+    return run_job(columns, [&, values = columns_of(samples)] {
+        return polarimetric::find_scatterers(values, num_pulses, options, ranges);
+    });
+}
+
 void bind_detector(py::module_& module)
 {
     using block = polarimetric_detector_c;
-    block_class<block>(
+    block_class<block> bound(
         module, "polarimetric_detector_c",
         R"(Finds the range cells that hold one of Krogager's scatterers, in frames of num_pulses.
 
@@ -24,26 +59,16 @@ in each frame, with range_m if cell_m is given.
 pfa is for one scatterer in one cell of one frame. model is "local", which gives each cell
 its own clutter, or "shared", Pazos et al.'s one covariance for all cells. range_response is
 how an echo spills over the cells: a list of taps, or (cells, cells) with the echo of cell k
-in row k. Behind a compressor of krogager_atoms(), set channels to its dim_out.)")
-        .def(py::init([](handle cells, handle num_pulses, handle pfa,
-                         const std::string& model, handle range_response, handle channels,
-                         handle cell_m, handle first_range_m, handle snapshot_rate) {
-                 return block::make(
-                     to_count("cells", cells), to_count("num_pulses", num_pulses),
-                     { to_number("pfa", pfa), polarimetric::clutter_model_named(model),
-                       to_vectors<core::complex>("range_response", range_response) },
-                     { to_count("channels", channels), to_number("cell_m", cell_m),
-                       to_number("first_range_m", first_range_m),
-                       to_number("snapshot_rate", snapshot_rate) });
-             }),
-             "cells"_a, "num_pulses"_a = 20,
-             "pfa"_a = polarimetric::polarimetric_options().pfa, "model"_a = "local",
-             "range_response"_a = py::none(), "channels"_a = polarimetric::polarisations,
-             "cell_m"_a = 0, "first_range_m"_a = 0, "snapshot_rate"_a = 0)
-        .def(
-            "set_pfa",
-            setter(&block::set_pfa, [](handle value) { return to_number("pfa", value); }),
-            "pfa"_a);
+in row k. Behind a compressor of krogager_atoms(), set channels to its dim_out.)");
+    bind_job(module, bound, "find_scatterers", to_search, find_scatterers, "cells"_a,
+             "num_pulses"_a = 20, "pfa"_a = polarimetric::polarimetric_options().pfa,
+             "model"_a = "local", "range_response"_a = py::none(),
+             "channels"_a = polarimetric::polarisations, "cell_m"_a = 0,
+             "first_range_m"_a = 0, "snapshot_rate"_a = 0);
+    bound.def(
+        "set_pfa",
+        setter(&block::set_pfa, [](handle value) { return to_number("pfa", value); }),
+        "pfa"_a);
 }
 
 std::vector<index> to_counts(const char* name, handle value)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
-#include "block_support.h"
 #include "geometry.h"
+#include "tables.h"
 
 #include <gnuradio/clutter/burst_framer.h>
 #include <gnuradio/clutter/radar_scene_source.h>
@@ -80,11 +80,61 @@ py::dict from_plan(const radar::radar_plan& plan)
                     "refit_interval"_a = plan.refit_interval, "band"_a = plan.band);
 }
 
+auto to_search(handle pulses,
+               handle cells,
+               handle channels,
+               handle pfa,
+               handle prf,
+               handle frequency,
+               handle sample_rate,
+               handle first_range_m,
+               handle array,
+               handle sector,
+               handle waveform,
+               handle num_training,
+               handle guard,
+               handle refit_interval,
+               handle band,
+               handle shrinkage,
+               handle tolerance,
+               bool calibrate,
+               bool follow_rx_freq)
+{
+    return std::tuple<radar::burst_shape, radar::radar_options, radar::radar_units, bool>(
+        to_shape(pulses, cells, channels),
+        { { to_tyler_options(shrinkage, tolerance), to_number("pfa", pfa) },
+          { to_optional_count("num_training", num_training),
+            to_optional_count("guard", guard),
+            to_optional_count("refit_interval", refit_interval),
+            to_optional_count("band", band) },
+          to_radar_array(array, sector),
+          to_waveform(waveform),
+          calibrate },
+        { to_optional_number("prf", prf), to_optional_number("frequency", frequency),
+          to_optional_number("sample_rate", sample_rate),
+          to_number("first_range_m", first_range_m) },
+        follow_rx_freq);
+}
+
+py::tuple find_targets(handle cube,
+                       const std::vector<std::string>& columns,
+                       const radar::burst_shape& shape,
+                       const radar::radar_options& options,
+                       const radar::radar_units& units,
+                       bool /*follow_rx_freq*/)
+{
+    const auto samples = to_dense<core::complex>(
+        "cube", to_array("cube", cube, 3, 3, "(pulses, cells, channels)"));
+    return run_job(columns, [&, values = columns_of(samples)] {
+        return radar::find_targets(values, shape, options, units);
+    });
+}
+
 void bind_range_doppler_detector(py::module_& module)
 {
     using block = range_doppler_detector;
     const auto to_pfa = [](handle value) { return to_number("pfa", value); };
-    block_class<block>(
+    block_class<block> bound(
         module, "range_doppler_detector",
         R"(Finds the targets in each burst of range cells that a burst_framer delivers.
 
@@ -98,38 +148,17 @@ array_positions; without it, the channels are taken for a line at half a wavelen
 is the least and greatest azimuth. waveform is what the cells were compressed with.
 
 num_training cells train each fit, beyond guard cells on each side; refit_interval cells
-share it, and it spans band Doppler bins. None chooses these from the burst.)")
-        .def(py::init([=](handle pulses, handle cells, handle channels, handle pfa,
-                          handle prf, handle frequency, handle sample_rate,
-                          handle first_range_m, handle array, handle sector,
-                          handle waveform, handle num_training, handle guard,
-                          handle refit_interval, handle band, handle shrinkage,
-                          handle tolerance, bool calibrate, bool follow_rx_freq) {
-                 return block::make(
-                     to_shape(pulses, cells, channels),
-                     { { to_tyler_options(shrinkage, tolerance), to_pfa(pfa) },
-                       { to_optional_count("num_training", num_training),
-                         to_optional_count("guard", guard),
-                         to_optional_count("refit_interval", refit_interval),
-                         to_optional_count("band", band) },
-                       to_radar_array(array, sector),
-                       to_waveform(waveform),
-                       calibrate },
-                     { to_optional_number("prf", prf),
-                       to_optional_number("frequency", frequency),
-                       to_optional_number("sample_rate", sample_rate),
-                       to_number("first_range_m", first_range_m) },
-                     follow_rx_freq);
-             }),
-             "pulses"_a, "cells"_a, "channels"_a = 1, "pfa"_a = core::anmf_options().pfa,
+share it, and it spans band Doppler bins. None chooses these from the burst.)");
+    bind_job(module, bound, "find_targets", to_search, find_targets, "pulses"_a,
+             "cells"_a, "channels"_a = 1, "pfa"_a = core::anmf_options().pfa,
              "prf"_a = py::none(), "frequency"_a = py::none(),
              "sample_rate"_a = py::none(), "first_range_m"_a = 0, "array"_a = py::none(),
              "sector"_a = py::none(), "waveform"_a = py::none(),
              "num_training"_a = py::none(), "guard"_a = py::none(),
              "refit_interval"_a = py::none(), "band"_a = py::none(),
              "shrinkage"_a = "auto", "tolerance"_a = core::tyler_options().tolerance,
-             "calibrate"_a = true, "follow_rx_freq"_a = true)
-        .def("set_pfa", setter(&block::set_pfa, to_pfa), "pfa"_a)
+             "calibrate"_a = true, "follow_rx_freq"_a = true);
+    bound.def("set_pfa", setter(&block::set_pfa, to_pfa), "pfa"_a)
         .def("tests", &block::tests, without_gil(),
              "The tests so far. Chance alone gives pfa times as many targets.")
         .def("plan", getter(&block::plan, from_plan),

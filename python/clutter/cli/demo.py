@@ -8,9 +8,10 @@ from gnuradio import blocks, fft, gr
 
 from .. import anmf_detector_c, doppler_bins, scene_source_c
 from ..results import Array
+from ..tables import Table, strongest_first
 from . import options, outputs, pictures
 from .detect import COLUMNS
-from .flowgraph import Flowgraph, PeakSink, Table
+from .flowgraph import Flowgraph, PeakSink
 from .pictures import Scale
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def run(settings: argparse.Namespace) -> None:
     graph.chain(scene, head, detector, statistics)
     transform = fft.fft_vcc(PULSES, True, fft.window.hamming(PULSES))
     graph.chain(head, transform, blocks.complex_to_mag_squared(PULSES), spectra)
-    table = outputs.strongest_first(
+    table = strongest_first(
         graph.collect_detections(detector, SNAPSHOTS, COLUMNS), "statistic"
     )
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from .. import anmf_detector_c, anmf_detector_f, doppler_bins
 from ..results import Array
+from ..tables import Table, strongest_first
 from . import array_options, options, outputs, pictures
-from .flowgraph import Flowgraph, PeakSink, Table, check_samples
+from .flowgraph import Flowgraph, PeakSink, check_samples
 from .pictures import Scale
 from .recordings import Recording, any_complex, identity_of, load_vectors, open_antennas
 
@@ -147,7 +148,7 @@ def run(settings: argparse.Namespace) -> None:
     graph.chain((detector, 1), thresholds)
     if other:
         graph.chain(other.source(is_complex), (detector, 1))
-    table = outputs.strongest_first(
+    table = strongest_first(
         graph.collect_detections(detector, cells.snapshots, COLUMNS), "statistic"
     )
     notes = check_samples(detector, cells.snapshots, cells.path)

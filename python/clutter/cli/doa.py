@@ -12,8 +12,9 @@ from gnuradio import blocks
 
 from .. import _native, arrays, calibrator_c, covariance_estimator_c, direction_spectrum_c
 from ..results import Array, Status
+from ..tables import BEARING_COLUMNS, Table, sources_in, strongest_first, whole_windows
 from . import array_options, many_files, options, outputs, pictures
-from .flowgraph import Flowgraph, PeakSink, Table, check_samples
+from .flowgraph import Flowgraph, PeakSink, check_samples
 from .pictures import Scale
 from .recordings import Recording, describe, open_antennas
 from .text import path_text
@@ -21,7 +22,6 @@ from .text import path_text
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-COLUMNS = ["index", "id", "statistic", "azimuth_deg", "power_db", "snr_db"]
 SHOWN_DB = 30
 
 
@@ -216,7 +216,7 @@ def search(recording: Recording, settings: argparse.Namespace) -> Result:
         blocks.add_const_vff([SHOWN_DB] * len(steering)),  # The sink's floor is 0.
         spectra,
     )
-    columns = COLUMNS + ["elevation_deg"] * bool(settings.elevation)
+    columns = BEARING_COLUMNS + ["elevation_deg"] * bool(settings.elevation)
     found = graph.collect_detections(finder, most_windows, columns)
     notes += check_samples(estimator, recording.snapshots, recording.path)
     if any(block.status() & Status.STALE_CALIBRATION for block in correction):
@@ -226,9 +226,8 @@ def search(recording: Recording, settings: argparse.Namespace) -> Result:
     if windows == 0:
         raise ValueError(f"{recording.path}: fewer than two channels carry a signal")
 
-    # A last window of a few samples must not count against a source.
-    if is_unbroken and 0 < recording.snapshots % length < length / 2:
-        windows = min(windows, recording.snapshots // length)
+    if is_unbroken:
+        windows = whole_windows(windows, recording.snapshots, length)
 
     rate = recording.sample_rate or 1
     rows = spectra.peaks[: -(-spectra.live // spectra.step)]
@@ -240,8 +239,8 @@ def search(recording: Recording, settings: argparse.Namespace) -> Result:
     label = "time (s)" if recording.sample_rate else "sample"
     angle = "azimuth" if settings.compass is None else "compass bearing"
     return Result(
-        sources_in(found, steering, windows),
-        {name: found[name] + length / 2 * (name == "index") for name in COLUMNS},
+        sources_in(found, steering, np.asarray(steering.angles), windows),
+        {name: found[name] + length / 2 * (name == "index") for name in BEARING_COLUMNS},
         rows.reshape(len(rows), -1, len(azimuths)).max(axis=1) - SHOWN_DB,
         Scale(label, len(rows), row_length / 2, row_length),
         Scale(
@@ -265,37 +264,10 @@ def calibrators(path: Path | None, channels: int) -> list[Any]:
     return [calibrator]
 
 
-def sources_in(found: Table, steering: arrays.Steering, windows: int) -> Table:
-    """One row for each source that lasts or is strong, from its windows' medians."""
-    starts, ids, azimuths, snrs = (
-        found[name].tolist() for name in ("index", "id", "azimuth_deg", "snr_db")
-    )
-    least_azimuth = np.asarray(steering.angles)[:, 0].min()
-    sources = _native.lasting_sources(
-        steering, starts, ids, azimuths, snrs, windows, least_azimuth
-    )
-
-    def each(value: Any, kind: type = float) -> Array:
-        return np.array([value(track) for track, _ in sources], kind)
-
-    def median(name: str) -> Array:
-        return each(lambda track: np.median(found[name][track]))
-
-    medians = [name for name in ("elevation_deg", "power_db", "snr_db") if name in found]
-    return {
-        "azimuth_deg": np.array([azimuth for _, azimuth in sources], float),
-        **{name: median(name) for name in medians},
-        "statistic": median("statistic"),
-        "share_of_windows": np.minimum(each(len) / windows, 1),
-        "index": each(lambda track: found["index"][track[0]], int),
-        "last_index": each(lambda track: found["index"][track[-1]], int),
-    }
-
-
 def write(results: list[tuple[Path, Result]], folder: Path, named: int) -> None:
     summary = []
     for path, result in results:
-        rows = outputs.strongest_first(result.sources, "power_db")
+        rows = strongest_first(result.sources, "power_db")
         count = len(rows["power_db"])
         summary.append(f"{path_text(path)}: {count} source{'s' * (count != 1)}.")
         summary += [
@@ -313,7 +285,7 @@ def write(results: list[tuple[Path, Result]], folder: Path, named: int) -> None:
         for path, result in results
     )
     outputs.write_results(
-        folder, outputs.strongest_first(table, "power_db"), figures, summary + notes
+        folder, strongest_first(table, "power_db"), figures, summary + notes
     )
 
 
@@ -331,7 +303,7 @@ def draw(title: str, result: Result) -> "Figure":
         vmin=least,
         vmax=0,
     )
-    found = outputs.strongest_first(result.detections, "power_db")
+    found = strongest_first(result.detections, "power_db")
     shown = slice(None, None, 1 + len(found["index"]) // pictures.MOST_MARKS)
     times = found["index"][shown] * result.seconds_per_snapshot
     pictures.mark(axes, times, found["azimuth_deg"][shown])

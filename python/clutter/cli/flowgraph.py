@@ -2,8 +2,6 @@
 """Runs a job's flowgraph, and gathers what it found."""
 import sys
 import threading
-import warnings
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +9,12 @@ import numpy as np
 from gnuradio import gr
 from tqdm import tqdm
 
-from .. import Status, detection_logger
+from .. import Status
+from .._native import detection_sink
 from ..results import Array
-from . import errors, pictures, signals
+from ..tables import Table, columns_of
+from . import pictures
 
-Table = dict[str, Array]
-
-#: The type of each column of a log that is not a float.
-COLUMN_TYPES = {
-    **dict.fromkeys(("index", "id", "frame", "trace", "sample", "cell"), "i8"),
-    **dict.fromkeys(("rx_time", "scatterer"), "U32"),
-}
 EXPLANATIONS = {
     Status.REPEATED_SNAPSHOTS: "some training snapshots repeat others and were left out",
     Status.RANK_DEFICIENT: "there are dead or twin channels, a notch, or no noise",
@@ -61,7 +54,6 @@ class Flowgraph(gr.top_block):
         gr.logging().set_default_level(gr.log_levels.off)
         super().__init__("gr_clutter")
         self.members: list[Any] = []
-        self.detection_log: Any = None
 
     def chain(self, *blocks: Any) -> None:
         """Connect the blocks, and keep them alive: a Python block hangs otherwise."""
@@ -87,57 +79,25 @@ class Flowgraph(gr.top_block):
                 leave=False,
             ) as progress:
                 while waiter.is_alive():
-                    self.check_log()
                     progress.update(watched.nitems_read(0) - progress.n)
                     waiter.join(0.1)
         finally:
             self.stop()
             waiter.join()
-        self.check_log()
         for block in self.members:
             if hasattr(block, "error") and block.error():
                 raise RuntimeError(block.error())
-
-    def check_log(self) -> None:
-        if self.detection_log and self.detection_log.error():
-            raise errors.JobFailure(
-                f"{self.detection_log.error()}; no result was written."
-                " TMPDIR can name a folder with more room"
-            )
 
     def collect_detections(
         self, detector: Any, snapshots: int, columns: list[str]
     ) -> Table:
         """Run, and return those columns of the detections, and any rx_time."""
-        with ExitStack() as scratch:
-            try:
-                log = (
-                    scratch.enter_context(signals.scratch_folder("gr_clutter_"))
-                    / "log.csv"
-                )
-                self.detection_log = detection_logger(log)
-            except (OSError, ValueError) as error:
-                raise errors.JobFailure(errors.describe(error)) from error
-            self.msg_connect(detector, "detections", self.detection_log, "detections")
-            self.run_to_end(detector, snapshots)
-            table = read_log(log, columns)
-        return table
-
-
-def read_log(path: Path, columns: list[str]) -> Table:
-    names = [*columns, "rx_time"]
-    with path.open() as log, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*no data")
-        header = log.readline().split(",")
-        rows = np.loadtxt(
-            log,
-            dtype=[(name, COLUMN_TYPES.get(name, "f8")) for name in names],
-            delimiter=",",
-            usecols=[header.index(name) for name in names],
-            ndmin=1,
-        )
-    timed = ["rx_time"] if (rows["rx_time"] != "").any() else []
-    return {name: rows[name] for name in columns + timed}
+        sink = detection_sink([*columns, "rx_time"])
+        self.msg_connect(detector, "detections", sink, "detections")
+        self.run_to_end(detector, snapshots)
+        records = sink.records()
+        is_timed = (records["rx_time"] != b"").any()
+        return columns_of(records if is_timed else records[columns])
 
 
 def check_samples(block: Any, snapshots: int, path: Path) -> list[str]:

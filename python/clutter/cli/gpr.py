@@ -9,13 +9,13 @@ from typing import Any
 from gnuradio import blocks, gr
 
 from .. import gpr_detector
+from ..tables import OBJECT_COLUMNS, strongest_first
 from . import many_files, options, outputs, radargrams
 from .flowgraph import Flowgraph
 from .radargrams import Radargram, TraceSink
 from .surveys import Survey
 from .text import path_text
 
-COLUMNS = ["trace", "sample", "position_m", "depth_m", "permittivity", "score"]
 #: The detector's keywords that are options too: how each is read, and what it means.
 OVERRIDES: dict[str, dict[str, Any]] = {
     "threshold": {
@@ -112,8 +112,8 @@ def search(path: Path, settings: argparse.Namespace) -> Result:
     graph = Flowgraph()
     graph.chain(source, detector, blocks.null_sink(gr.sizeof_float * survey.samples))
     graph.chain(source, shown)
-    objects = outputs.strongest_first(
-        graph.collect_detections(detector, survey.traces, COLUMNS), "score"
+    objects = strongest_first(
+        graph.collect_detections(detector, survey.traces, OBJECT_COLUMNS), "score"
     )
     if detector.obstacle():
         raise ValueError(f"{path}: {detector.obstacle()}")
@@ -140,7 +140,7 @@ def search(path: Path, settings: argparse.Namespace) -> Result:
 def write(results: list[tuple[Path, Result]], folder: Path, files: int) -> None:
     lines = [result.radargram for _, result in results]
     tables = [
-        (path, {name: each.radargram.objects[name] for name in COLUMNS})
+        (path, {name: each.radargram.objects[name] for name in OBJECT_COLUMNS})
         for path, each in results
     ]
     table = many_files.joined(tables, files, file_first=True)
@@ -151,5 +151,5 @@ def write(results: list[tuple[Path, Result]], folder: Path, files: int) -> None:
     title = f"Buried objects, with their depths{aside}"
     pictures = (radargrams.draw(title, page) for page in radargrams.pages(lines))
     outputs.write_results(
-        folder, outputs.strongest_first(table, "score"), pictures, summary + notes
+        folder, strongest_first(table, "score"), pictures, summary + notes
     )

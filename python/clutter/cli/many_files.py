@@ -13,8 +13,8 @@ import numpy as np
 from tqdm import tqdm
 
 from .. import __version__
+from ..tables import Table
 from . import errors
-from .flowgraph import Table
 from .text import path_text
 
 Result = TypeVar("Result")

@@ -9,11 +9,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Iterable, Iterator
 
-import numpy as np
-
 from ..results import Array
+from ..tables import Table
 from . import errors, signals, text
-from .flowgraph import Table
 from .pictures import save_png
 
 if TYPE_CHECKING:
@@ -30,11 +28,6 @@ def prepare_folder(folder: Path) -> None:
     with failure_named(folder):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
-
-
-def strongest_first(table: Table, column: str) -> Table:
-    order = np.argsort(-table[column], kind="stable")
-    return {name: values[order] for name, values in table.items()}
 
 
 def write_results(

@@ -11,15 +11,15 @@ from gnuradio import blocks, gr
 from .. import Status, compressor_c
 from .. import krogager_atoms, polarimetric_detector_c
 from ..results import Array
+from ..tables import Table, scatterer_columns, strongest_first
 from . import options, outputs, pictures
-from .flowgraph import EXPLANATIONS, Flowgraph, PeakSink, Table, check_samples
+from .flowgraph import EXPLANATIONS, Flowgraph, PeakSink, check_samples
 from .pictures import Scale
 from .recordings import ArraySource, Recording, describe, load_array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-COLUMNS = ["frame", "cell", "power_db", "scatterer", "index", "statistic", "threshold"]
 CHANNELS = 4
 #: With one value, a cell has no contrast and its scatterer no name.
 LEAST_CHANNELS = 2
@@ -166,8 +166,8 @@ def run(settings: argparse.Namespace) -> None:
     graph.chain((whole, 1), raw)
     graph.chain(pulses.source, *stages, compressed, compressed_image)
     listed = compressed if settings.compress else whole
-    columns = COLUMNS + ["range_m"] * (settings.cell_m > 0)
-    table = outputs.strongest_first(
+    columns = scatterer_columns(settings.cell_m)
+    table = strongest_first(
         graph.collect_detections(listed, pulses.count, columns), "power_db"
     )
     notes = [

@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 from gnuradio import gr
 
-from .._native import radar_pulse_limit
 from ..results import Array
+from ..tables import usual_burst
 from .recordings import ArraySource, Recording, describe, load_array
 
-#: The length of a burst where the recording does not imply one.
-USUAL_PULSES = 64
 CUBE = "(pulses, cells[, channels])"
 
 
@@ -83,11 +81,7 @@ class PulseTrain:
             # A receiver that pauses between pulses records one capture of each.
             windows = facts["samples"] // (cells + overlap)
             total = max(total, min(facts.get("captures", 1), windows))
-        longest = max(2, radar_pulse_limit(cells, channels))
-        usual = (
-            min(total, longest, USUAL_PULSES) if is_stream or total > longest else total
-        )
-        pulses = settings.pulses or usual
+        pulses = settings.pulses or usual_burst(total, cells, channels, is_stream)
         if not 0 < pulses <= total:
             raise ValueError(
                 f"{path}: holds {total} pulses, too few for a burst of {max(pulses, 1)}"

@@ -9,14 +9,13 @@ import numpy as np
 
 from .. import burst_framer, range_doppler_detector
 from .._native import is_clear_of_chance
+from ..tables import USUAL_PULSES, Table, strongest_first, target_columns
 from . import array_options, options, outputs, range_doppler_maps
-from .flowgraph import Flowgraph, Table, check_samples
+from .flowgraph import Flowgraph, check_samples
 from .pictures import Scale
-from .pulse_trains import USUAL_PULSES, PulseTrain
+from .pulse_trains import PulseTrain
 from .recordings import holds_complex
 
-COLUMNS = ["cell", "doppler_hz", "azimuth_deg", "statistic", "threshold", "power_db"]
-COLUMNS += ["range_m", "velocity_mps", "frame"]
 LISTED_TARGETS = 3
 
 
@@ -101,18 +100,11 @@ def run(settings: argparse.Namespace) -> None:
     graph.chain(train.source(), framer, detector)
     for port in range(3):
         graph.chain((detector, port), (maps, port))
-    known = {
-        "azimuth_deg": train.channels > 1,
-        "range_m": train.sample_rate,
-        "velocity_mps": train.prf and train.frequency,
-    }
-    columns = [name for name in COLUMNS if known.get(name, True)]
+    columns = target_columns(train.prf, train.frequency, train.sample_rate)
     table = graph.collect_detections(
         detector, train.total_pulses // train.pulses * train.cells, columns
     )
-    blank = np.full(len(table["cell"]), np.nan)
-    table = {"cell": blank, "doppler_hz": blank, "azimuth_deg": blank, **table}
-    table = outputs.strongest_first(table, "statistic")
+    table = strongest_first(table, "statistic")
     if maps.seen == 0:
         raise ValueError(
             f"{train.path}: gaps break every {train.pulses} pulses; see --pulses"

@@ -7,8 +7,8 @@ import numpy as np
 from gnuradio import gr
 
 from ..results import Array
+from ..tables import Table
 from . import pictures
-from .flowgraph import Table
 from .surveys import Survey
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from gnuradio import gr
 
 from .._native import radar_margin
 from ..results import Array
+from ..tables import Table
 from . import pictures
-from .flowgraph import Table
 from .pictures import Scale
 
 if TYPE_CHECKING:

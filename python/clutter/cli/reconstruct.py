@@ -9,8 +9,9 @@ import pmt
 from gnuradio import blocks, gr
 
 from ... import clutter
+from ..tables import Table, strongest_first
 from . import array_options, options, outputs, pictures
-from .flowgraph import Flowgraph, Table, check_samples
+from .flowgraph import Flowgraph, check_samples
 from .pictures import Scale
 from .recordings import Recording, any_complex, load_vectors, open_antennas
 
@@ -112,7 +113,7 @@ def run(settings: argparse.Namespace) -> None:
     graph = Flowgraph()
     sink = blocks.null_sink(reconstructor.output_signature().sizeof_stream_item(0))
     graph.chain(recording.source(is_complex), *stages, sink)
-    table = outputs.strongest_first(
+    table = strongest_first(
         graph.collect_detections(reconstructor, recording.snapshots, COLUMNS), "power_db"
     )
     notes = check_samples(reconstructor, recording.snapshots, recording.path)

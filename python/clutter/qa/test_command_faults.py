@@ -96,11 +96,11 @@ main({DETECT})
         assert not set(contents("out").values()) & set(EARLIER.values())
 
 
-@pytest.mark.parametrize("pfa, place", [(1e-3, "out: "), (0.5, "log.csv: ")])
-def test_a_disk_that_fills_keeps_the_earlier_results(pfa, place):
+@pytest.mark.parametrize("pfa", [1e-3, 0.5])
+def test_a_disk_that_fills_keeps_the_earlier_results(pfa):
     process = start(*DETECT, "--pfa", pfa, limits={resource.RLIMIT_FSIZE: 10_000})
     code, output, errors = finish(process)
-    assert (code, output) == (1, "") and place in errors[-1]
+    assert (code, output) == (1, "") and "out: " in errors[-1]
     assert f"{os.strerror(errno.EFBIG)}; no result was written" in errors[-1]
     assert_nothing_changed()
 

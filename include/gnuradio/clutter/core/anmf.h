@@ -28,9 +28,6 @@ public:
     anmf(matrix_in<T> steering,
          index training_snapshots,
          const anmf_options& options = {});
-    anmf(anmf&&) noexcept;
-    anmf& operator=(anmf&&) noexcept;
-    ~anmf();
 
     //! Fits the estimate and the thresholds to snapshots in the order of their arrival.
     fit_summary train(matrix_in<T> training);
@@ -70,7 +67,7 @@ public:
 
 private:
     struct workspace;
-    std::unique_ptr<workspace> d_workspace;
+    opaque<workspace> d_workspace;
 };
 
 } // namespace gr::clutter::core

@@ -3,7 +3,6 @@
 
 #include <gnuradio/clutter/core/types.h>
 
-#include <memory>
 #include <optional>
 #include <vector>
 
@@ -48,7 +47,6 @@ class CLUTTER_API projector
 {
 public:
     projector();
-    ~projector();
 
     /*!
      * \param are_rounded Whether the samples came in 32 bits. A snapshot of which only
@@ -61,7 +59,7 @@ public:
 
 private:
     struct workspace;
-    std::unique_ptr<workspace> d_workspace;
+    opaque<workspace> d_workspace;
 };
 
 } // namespace gr::clutter::core

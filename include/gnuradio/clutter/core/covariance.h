@@ -5,10 +5,22 @@
 #include <gnuradio/clutter/core/status.h>
 #include <gnuradio/clutter/core/types.h>
 
-#include <memory>
+#include <optional>
 #include <string>
 
 namespace gr::clutter::core {
+
+//! What a caller knows of its data, so that it need not be guessed.
+struct screen_options {
+    //! The least share of a snapshot's power that a working channel's noise has. A
+    //! channel with no more is dead, and a direction that the data leaves empty is given
+    //! that much.
+    std::optional<double> noise_floor{};
+    //! Independent columns that span the directions in which nothing can be, or none.
+    //! Once it is stated, no channel is judged, and other empty directions may hold a
+    //! target.
+    std::optional<matrix<complex>> null_space{};
+};
 
 struct CLUTTER_API tyler_options {
     shrinkage_setting shrinkage;
@@ -18,6 +30,7 @@ struct CLUTTER_API tyler_options {
     //! Whether the windows are those of one stream. The rule auto then follows its
     //! earlier choice instead of searching afresh, unless the tolerance is under 1e-4.
     bool is_stream = false;
+    screen_options screen{};
 
     bool may_follow() const { return is_stream && tolerance >= 1e-4; }
     //! Throws std::invalid_argument unless these suit windows of this shape.
@@ -63,9 +76,6 @@ public:
                          index snapshots,
                          const covariance_options& options = {},
                          matrix_in<T> steering = matrix<T>());
-    covariance_estimator(covariance_estimator&&) noexcept;
-    covariance_estimator& operator=(covariance_estimator&&) noexcept;
-    ~covariance_estimator();
 
     //! \param covariance Square, of options.dim_out(); zero if the status is no_estimate.
     fit_summary estimate(matrix_in<T> snapshots, matrix_out<T> covariance);
@@ -75,7 +85,7 @@ public:
 
 private:
     struct workspace;
-    std::unique_ptr<workspace> d_workspace;
+    opaque<workspace> d_workspace;
 };
 
 } // namespace gr::clutter::core

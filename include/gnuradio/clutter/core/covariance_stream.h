@@ -23,8 +23,6 @@ public:
                       index length,
                       const covariance_options& options = {},
                       matrix_in<value> steering = matrix<value>());
-    covariance_stream(covariance_stream&&) noexcept;
-    ~covariance_stream();
 
     void set_shrinkage(const shrinkage_setting& shrinkage);
     //! Lets the next window owe nothing to those before it.
@@ -47,7 +45,7 @@ public:
 
 private:
     struct workspace;
-    std::unique_ptr<workspace> d_workspace;
+    opaque<workspace> d_workspace;
 };
 
 } // namespace gr::clutter::core

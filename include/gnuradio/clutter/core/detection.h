@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <gnuradio/clutter/core/status.h>
 #include <gnuradio/clutter/core/timestamp.h>
 #include <gnuradio/clutter/core/types.h>
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace gr::clutter::core {
 
@@ -58,6 +60,19 @@ void for_each_field(Detection& found, const Visit& visit)
     visit("scatterer", found.scatterer);
     visit("snr_db", found.snr_db);
 }
+
+//! What a job has found in a whole recording, in the order of its frames.
+struct job_result {
+    std::vector<detection> detections;
+    status_flags status = status::ok; //!< Every flag that any frame raised.
+    index frames = 0;                 //!< Those that could be searched.
+
+    void add(detection found, index place)
+    {
+        found.index = place;
+        detections.push_back(std::move(found));
+    }
+};
 
 inline double decibels(double power) { return 10 * std::log10(power); }
 

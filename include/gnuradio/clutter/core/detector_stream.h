@@ -56,8 +56,6 @@ public:
                     index num_training,
                     const anmf_options& options = {},
                     const training_options& training = {});
-    detector_stream(detector_stream&&) noexcept;
-    ~detector_stream();
 
     void set_pfa(double pfa);
     //! Each of these two fits the same snapshots again, and starts a new calibration.
@@ -92,7 +90,7 @@ public:
 
 private:
     struct workspace;
-    std::unique_ptr<workspace> d_workspace;
+    opaque<workspace> d_workspace;
 };
 
 } // namespace gr::clutter::core

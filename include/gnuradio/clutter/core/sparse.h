@@ -4,7 +4,6 @@
 #include <gnuradio/clutter/core/status.h>
 #include <gnuradio/clutter/core/types.h>
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -78,15 +77,12 @@ public:
     reconstructor(const sparse_model<T>& model,
                   index snapshots,
                   const sparse_options& options = {});
-    reconstructor(reconstructor&&) noexcept;
-    reconstructor& operator=(reconstructor&&) noexcept;
-    ~reconstructor();
 
     void reconstruct(matrix_in<T> snapshots, reconstruction<T>& result);
 
 private:
     struct workspace;
-    std::unique_ptr<workspace> d_workspace;
+    opaque<workspace> d_workspace;
 };
 
 } // namespace gr::clutter::core

@@ -6,6 +6,7 @@
 #include <Eigen/Core>
 
 #include <complex>
+#include <memory>
 #include <type_traits>
 
 /*!
@@ -31,6 +32,14 @@ constexpr bool is_complex = Eigen::NumTraits<T>::IsComplex != 0;
 //! The type in which the core works on samples of type Sample.
 template <class Sample>
 using wide = std::conditional_t<is_complex<Sample>, complex, double>;
+
+//! Owns an object whose type only one source file knows. It brings its own deleter, so
+//! the class that holds it needs no destructor or moves of its own.
+template <class T>
+struct opaque : std::unique_ptr<T, void (*)(T*)> {
+    opaque() : opaque::unique_ptr(nullptr, nullptr) {}
+    opaque(T* owned) : opaque::unique_ptr(owned, [](T* object) { delete object; }) {}
+};
 
 //! Sizes past these are refused before anything is allocated.
 namespace limits {

@@ -6,7 +6,6 @@
 #include <gnuradio/clutter/core/status.h>
 #include <gnuradio/clutter/core/types.h>
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -109,9 +108,6 @@ class CLUTTER_API gpr_detector
 {
 public:
     explicit gpr_detector(const gpr_sampling& sampling, const gpr_options& options = {});
-    gpr_detector(gpr_detector&&) noexcept;
-    gpr_detector& operator=(gpr_detector&&) noexcept;
-    ~gpr_detector();
 
     //! Returns whether the trace is usable.
     bool push(const Eigen::Ref<const Eigen::VectorXd>& trace);
@@ -132,7 +128,12 @@ public:
 
 private:
     struct state;
-    std::unique_ptr<state> d_state;
+    opaque<state> d_state;
 };
+
+//! Searches one line, whose traces are columns. Its frames are the traces.
+CLUTTER_API job_result find_objects(matrix_in<double> traces,
+                                    const gpr_sampling& sampling,
+                                    const gpr_options& options = {});
 
 } // namespace gr::clutter::gpr

@@ -6,7 +6,6 @@
 #include <gnuradio/clutter/core/types.h>
 
 #include <array>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -85,9 +84,6 @@ class CLUTTER_API polarimetric_imager
 {
 public:
     polarimetric_imager(index cells, const polarimetric_options& options = {});
-    polarimetric_imager(polarimetric_imager&&) noexcept;
-    polarimetric_imager& operator=(polarimetric_imager&&) noexcept;
-    ~polarimetric_imager();
 
     void set_pfa(double pfa);
     //! From now on each cell comes as the 2 to 4 values `projection` (HH, HV, VH, VV).
@@ -99,7 +95,13 @@ public:
 
 private:
     struct workspace;
-    std::unique_ptr<workspace> d_workspace;
+    opaque<workspace> d_workspace;
 };
+
+//! \param pulses A column for each. The last frame may be shorter than `num_pulses`.
+CLUTTER_API job_result find_scatterers(matrix_in<complex> pulses,
+                                       index num_pulses = 20,
+                                       const polarimetric_options& options = {},
+                                       const range_scale& ranges = range_scale());
 
 } // namespace gr::clutter::polarimetric

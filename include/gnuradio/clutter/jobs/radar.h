@@ -37,6 +37,28 @@ struct CLUTTER_API burst_shape {
     void check() const;
 };
 
+//! Pulse compression. The waveform is given unit energy, so that noise keeps its power.
+class CLUTTER_API matched_filter
+{
+public:
+    //! An empty waveform passes the samples as they are.
+    matched_filter(const Eigen::VectorXcd& waveform, index cells);
+
+    //! The samples that a pulse takes: the cells, plus the waveform's length less one.
+    index window() const { return d_window; }
+    /*!
+     * Cell k is the correlation of the waveform with the samples from k on. One that is
+     * not finite counts as 0, or it would spoil many cells.
+     * \param samples Channels x window().
+     */
+    void compress(matrix_in<complex> samples, matrix_out<complex> cells);
+
+private:
+    index d_window;
+    struct workspace;
+    opaque<workspace> d_workspace;
+};
+
 //! Where the channels' antennas stand. Without positions: a line, half a wave apart.
 struct radar_array {
     element_positions positions; //!< In metres.
@@ -108,9 +130,6 @@ class CLUTTER_API range_doppler_detector
 {
 public:
     range_doppler_detector(const burst_shape& shape, const radar_options& options);
-    range_doppler_detector(range_doppler_detector&&) noexcept;
-    range_doppler_detector& operator=(range_doppler_detector&&) noexcept;
-    ~range_doppler_detector();
 
     //! \param burst dim x cells; fewer cells than usual are accepted too.
     void search(matrix_in<complex> burst, radar_picture& picture);
@@ -120,7 +139,7 @@ public:
 
 private:
     struct workspace;
-    std::unique_ptr<workspace> d_workspace;
+    opaque<workspace> d_workspace;
 };
 
 //! What turns cells and cycles per pulse into physical units, as far as it is known.
@@ -130,10 +149,22 @@ struct CLUTTER_API radar_units {
     std::optional<double> sample_rate; //!< Range cells a second.
     double first_range_m = 0;          //!< Of cell 0.
 
-    void check() const;
+    //! Checks these units, and gives the array their frequency.
+    radar_options tune(radar_options options) const;
+
     //! Without a PRF, Doppler is in cycles per pulse. A target that approaches has a
     //! positive velocity.
     detection describe(const radar_target& target, index frame) const;
 };
+
+/*!
+ * Searches each whole burst of a recording.
+ * \param samples Channels x samples, a pulse after the other. With a waveform in the
+ *                options, each pulse is compressed, and takes matched_filter::window().
+ */
+CLUTTER_API job_result find_targets(matrix_in<complex> samples,
+                                    const burst_shape& shape,
+                                    const radar_options& options = {},
+                                    const radar_units& units = {});
 
 } // namespace gr::clutter::radar

@@ -4,7 +4,6 @@
 #include <gnuradio/clutter/jobs/array/calibration.h>
 
 #include <cstdint>
-#include <memory>
 
 namespace gr::clutter::sim {
 
@@ -27,7 +26,6 @@ class CLUTTER_API array_scene
 public:
     //! \param steering One vector for each source.
     array_scene(matrix_in<complex> steering, const array_scene_options& options);
-    ~array_scene();
 
     void set_steering(matrix_in<complex> steering);
     void set_power_db(const std::vector<double>& power_db);
@@ -40,7 +38,7 @@ public:
 
 private:
     struct state;
-    std::unique_ptr<state> d_state;
+    opaque<state> d_state;
 };
 
 } // namespace gr::clutter::sim

@@ -29,14 +29,13 @@ class CLUTTER_API polarimetric_scene
 public:
     explicit polarimetric_scene(index cells,
                                 const polarimetric_scene_options& options = {});
-    ~polarimetric_scene();
 
     //! The next pulse, 4 x cells. It is valid until the next call.
     const matrix<complex>& draw();
 
 private:
     struct workspace;
-    std::unique_ptr<workspace> d_workspace;
+    opaque<workspace> d_workspace;
 };
 
 } // namespace gr::clutter::sim

@@ -36,16 +36,13 @@ class CLUTTER_API radar_scene
 {
 public:
     radar_scene(const radar::burst_shape& shape, const radar_scene_options& options);
-    radar_scene(radar_scene&&) noexcept;
-    radar_scene& operator=(radar_scene&&) noexcept;
-    ~radar_scene();
 
     //! The next burst: channels x samples, a pulse after the other.
     const matrix<complex>& draw();
 
 private:
     struct state;
-    std::unique_ptr<state> d_state;
+    opaque<state> d_state;
 };
 
 } // namespace gr::clutter::sim

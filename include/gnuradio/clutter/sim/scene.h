@@ -4,7 +4,6 @@
 #include <gnuradio/clutter/core/types.h>
 
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 namespace gr::clutter::sim {
@@ -42,9 +41,6 @@ class CLUTTER_API scene
 {
 public:
     scene(index dim, const scene_options& options);
-    scene(scene&&) noexcept;
-    scene& operator=(scene&&) noexcept;
-    ~scene();
 
     //! The next snapshots. They do not depend on how many are asked for at a time.
     void draw(matrix_out<T> snapshots);
@@ -54,7 +50,7 @@ public:
 
 private:
     struct state;
-    std::unique_ptr<state> d_state;
+    opaque<state> d_state;
 };
 
 //! exp(2 pi j f n), or cos(2 pi f n + pi / 4) sqrt(2) if real, for each frequency f.

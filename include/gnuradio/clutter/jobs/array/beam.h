@@ -4,8 +4,6 @@
 #include <gnuradio/clutter/core/geometry.h>
 #include <gnuradio/clutter/core/status.h>
 
-#include <memory>
-
 namespace gr::clutter::array {
 
 using namespace core;
@@ -27,9 +25,6 @@ public:
     beam_designer(index dim,
                   const steering_bank<complex>& steering,
                   double pointing_error);
-    beam_designer(beam_designer&&) noexcept;
-    beam_designer& operator=(beam_designer&&) noexcept;
-    ~beam_designer();
 
     //! \param weights Zero if the status is no_estimate.
     status_flags
@@ -37,7 +32,7 @@ public:
 
 private:
     struct workspace;
-    std::unique_ptr<workspace> d_workspace;
+    opaque<workspace> d_workspace;
 };
 
 //! beam = w^H x, and 0 for a snapshot that is zero or not finite. Returns their number.

@@ -6,7 +6,6 @@
 #include <gnuradio/clutter/core/geometry.h>
 #include <gnuradio/clutter/core/status.h>
 
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -50,9 +49,6 @@ public:
     direction_finder(const steering_bank<complex>& steering,
                      const Eigen::Matrix2Xd& angles = {},
                      const direction_options& options = {});
-    direction_finder(direction_finder&&) noexcept;
-    direction_finder& operator=(direction_finder&&) noexcept;
-    ~direction_finder();
 
     /*!
      * \param snapshots How many independent ones the covariance is worth.
@@ -61,6 +57,8 @@ public:
     status_flags find(matrix_in<complex> covariance,
                       double snapshots,
                       Eigen::Ref<Eigen::VectorXf> spectrum);
+    //! The steering vectors, as columns.
+    const matrix<complex>& steering() const;
     //! Lets the next covariance owe nothing to those before it.
     void restart();
     //! Those of the latest covariance, strongest first.
@@ -70,8 +68,19 @@ public:
 
 private:
     struct workspace;
-    std::unique_ptr<workspace> d_workspace;
+    opaque<workspace> d_workspace;
 };
+
+//! The bearings in each window of `length` snapshots. The last may be shorter.
+CLUTTER_API job_result find_directions(direction_finder& finder,
+                                       matrix_in<complex> snapshots,
+                                       index length,
+                                       const covariance_options& options = {});
+
+//! Those in each of some square covariances, side by side, that are worth `snapshots`.
+CLUTTER_API job_result find_directions_in(direction_finder& finder,
+                                          matrix_in<complex> covariances,
+                                          double snapshots);
 
 /*!
  * Gives the detections of one source, which may move, the same number.

@@ -1,0 +1,213 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The jobs on NumPy arrays. Each returns the table that its command writes."""
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native, tables
+from .arrays import ArrayDescription
+from .functions import DEFAULT_TOLERANCE
+from .results import Array, Rows, rows_of
+
+
+def samples_of(name: str, values: Any, axes: tuple[int, ...], shape: str) -> Array:
+    array = np.asanyarray(values)
+    if array.ndim not in axes or 0 in array.shape or array.dtype.kind not in "biufc":
+        raise ValueError(
+            f"{name} is {array.dtype} of shape {array.shape},"
+            f" but must be numbers of shape {shape}"
+        )
+    return array
+
+
+def ranked(table: tables.Table, strength: str, status: int) -> Rows:
+    columns = tables.strongest_first(table, strength)
+    records = np.empty(
+        len(table[strength]), [(name, values.dtype) for name, values in columns.items()]
+    )
+    for name, values in columns.items():
+        records[name] = values
+    return rows_of(records, status)
+
+
+def find_targets(
+    cube: ArrayLike,
+    pulses: int | None = None,
+    pfa: float = 1e-3,
+    prf: float | None = None,
+    frequency: float | None = None,
+    sample_rate: float | None = None,
+    first_range_m: float = 0,
+    array: ArrayDescription | None = None,
+    sector: ArrayLike | None = None,
+    waveform: ArrayLike | None = None,
+    **tuning: Any,
+) -> Rows:
+    """Find a pulsed radar's targets, in range, Doppler and azimuth.
+
+    Args:
+        cube: (pulses, cells) or (pulses, cells, channels).
+        pulses: in a burst; by default all. Those that fill no burst are left out.
+        waveform: the pulse that was sent. Each pulse is first compressed with it, which
+            leaves len(waveform) - 1 fewer cells.
+        tuning: num_training, guard, refit_interval, band, shrinkage, tolerance and
+            calibrate. These and the other keywords are range_doppler_detector's.
+    """
+    cube = np.atleast_3d(samples_of("cube", cube, (2, 3), "(pulses, cells[, channels])"))
+    total, samples, channels = cube.shape
+    cells = samples - (0 if waveform is None else np.size(waveform) - 1)
+    if cells < 3:
+        raise ValueError(
+            f"cube has {max(cells, 0)} range cells, but needs 3; its shape is"
+            f" {cube.shape}, which is read as (pulses, cells, channels)"
+        )
+    if pulses is None:
+        pulses = tables.usual_burst(total, cells, channels)
+    if pulses > total:
+        raise ValueError(f"pulses is {pulses}, but must be at most the cube's {total}")
+    records, status, _ = _native.find_targets(
+        cube,
+        tables.target_columns(prf, frequency, sample_rate),
+        pulses,
+        cells,
+        channels,
+        pfa,
+        prf,
+        frequency,
+        sample_rate,
+        first_range_m,
+        array,
+        sector,
+        waveform,
+        **tuning,
+    )
+    return ranked(tables.columns_of(records), "statistic", status)
+
+
+def find_directions(
+    snapshots: ArrayLike | None = None,
+    steering: ArrayLike | None = None,
+    covariance: ArrayLike | None = None,
+    num_snapshots: int | None = None,
+    method: str = "music",
+    num_sources: int | None = None,
+    angles: ArrayLike | None = None,
+    shrinkage: str | float = "auto",
+    tolerance: float = DEFAULT_TOLERANCE,
+    estimator: str = "tyler",
+    forward_backward: bool = False,
+    subarray: int = 0,
+) -> Rows:
+    """Find the directions of an antenna array's sources, with one record for each.
+
+    Args:
+        snapshots: (samples, N), in the order of their arrival.
+        steering: (M, N), as from array_steering(). Other vectors need angles.
+        covariance: in the place of snapshots, (N, N), or (windows, N, N).
+        num_snapshots: in a window of snapshots (default: 1024), or what a covariance is
+            worth (default: 256).
+        method, num_sources, angles: as in direction_spectrum_c.
+        shrinkage, tolerance, estimator, forward_backward, subarray: as in
+            estimate_covariance, for snapshots.
+    """
+    if (snapshots is None) == (covariance is None):
+        raise ValueError("one of snapshots and covariance must be given, but not both")
+    directions = getattr(steering, "angles", None) if angles is None else angles
+    if steering is None or directions is None:
+        raise ValueError("steering must be from array_steering(), or come with angles")
+    directions = np.reshape(directions, (len(np.atleast_1d(directions)), -1))
+    if covariance is None:
+        values = samples_of("snapshots", snapshots, (2,), "(samples, N)")
+        length = min(len(values), 1024 if num_snapshots is None else num_snapshots)
+    else:
+        values = samples_of("covariance", covariance, (2, 3), "(N, N) or (windows, N, N)")
+        if values.shape[-1] != values.shape[-2] or forward_backward or subarray:
+            raise ValueError(
+                f"covariance has the shape {values.shape}, but must be square, and"
+                " come without forward_backward and subarray"
+            )
+        values = values.swapaxes(-1, -2)
+        length = 256 if num_snapshots is None else num_snapshots
+    has_elevations = bool(np.ptp(directions[:, 1:], axis=0).any())
+    records, status, windows = _native.find_directions(
+        values,
+        tables.BEARING_COLUMNS + ["elevation_deg"] * has_elevations,
+        covariance is not None,
+        length,
+        steering,
+        method,
+        num_sources,
+        angles,
+        shrinkage,
+        tolerance,
+        estimator,
+        forward_backward,
+        subarray,
+    )
+    if covariance is None:
+        windows = tables.whole_windows(windows, len(values), int(length))
+    sources = tables.sources_in(tables.columns_of(records), steering, directions, windows)
+    return ranked(sources, "power_db", status)
+
+
+def find_scatterers(
+    pulses: ArrayLike,
+    num_pulses: int = 20,
+    pfa: float = 1e-6,
+    model: str = "local",
+    range_response: ArrayLike | None = None,
+    cell_m: float = 0,
+    first_range_m: float = 0,
+) -> Rows:
+    """Find the range cells that hold a scatterer, in each frame of num_pulses.
+
+    Args:
+        pulses: (pulses, cells, 4), for HH, HV, VH and VV. The other keywords are
+            polarimetric_detector_c's.
+    """
+    values = samples_of("pulses", pulses, (3,), "(pulses, cells, 4)")
+    if values.shape[2] != 4:
+        raise ValueError(f"pulses has the shape {values.shape}, not (pulses, cells, 4)")
+    records, status, _ = _native.find_scatterers(
+        values.reshape(len(values), -1),
+        tables.scatterer_columns(cell_m),
+        values.shape[1],
+        num_pulses,
+        pfa,
+        model,
+        range_response,
+        cell_m=cell_m,
+        first_range_m=first_range_m,
+    )
+    return ranked(tables.columns_of(records), "power_db", status)
+
+
+def find_objects(
+    traces: ArrayLike,
+    dt_ns: float,
+    dx_m: float,
+    method: str = "anmf",
+    threshold: float | None = None,
+    **tuning: Any,
+) -> Rows:
+    """Find pipes and bars in a line of a ground-penetrating radar.
+
+    Args:
+        traces: (traces, samples).
+        dt_ns, dx_m: the sample interval and the trace spacing.
+        tuning: shrinkage, frequency_mhz, time_zero_ns, dewow_mhz, background,
+            gain_periods and threads. These and the other keywords are gpr_detector's.
+    """
+    values = samples_of("traces", traces, (2,), "(traces, samples)")
+    records, status, _ = _native.find_objects(
+        values,
+        tables.OBJECT_COLUMNS,
+        values.shape[1],
+        dt_ns,
+        dx_m,
+        method,
+        threshold=threshold,
+        **tuning,
+    )
+    return ranked(tables.columns_of(records), "score", status)

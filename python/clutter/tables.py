@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The jobs' tables, which their functions return and their commands write."""
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from .results import Array
+
+Table = dict[str, Array]
+
+#: The length of a burst where a recording does not imply one.
+USUAL_PULSES = 64
+OBJECT_COLUMNS = ["trace", "sample", "position_m", "depth_m", "permittivity", "score"]
+#: Of each window's bearings, from which sources_in() makes its rows.
+BEARING_COLUMNS = ["index", "id", "statistic", "azimuth_deg", "power_db", "snr_db"]
+
+
+def target_columns(
+    prf: float | None, frequency: float | None, sample_rate: float | None
+) -> list[str]:
+    columns = ["cell", "doppler_hz", "azimuth_deg", "statistic", "threshold", "power_db"]
+    columns += ["range_m"] * bool(sample_rate) + ["velocity_mps"] * bool(
+        prf and frequency
+    )
+    return [*columns, "frame"]
+
+
+def scatterer_columns(cell_m: float) -> list[str]:
+    columns = [
+        "frame",
+        "cell",
+        "power_db",
+        "scatterer",
+        "index",
+        "statistic",
+        "threshold",
+    ]
+    return columns + ["range_m"] * bool(cell_m)
+
+
+def columns_of(records: Array) -> Table:
+    """The native module's records, whose text is bytes."""
+    columns = {name: records[name] for name in records.dtype.names or ()}
+    return {
+        name: values.astype(str) if values.dtype.kind == "S" else values
+        for name, values in columns.items()
+    }
+
+
+def strongest_first(table: Table, column: str) -> Table:
+    order = np.argsort(-table[column], kind="stable")
+    return {name: values[order] for name, values in table.items()}
+
+
+def usual_burst(pulses: int, cells: int, channels: int, is_stream: bool = False) -> int:
+    """The length of a radar's bursts in so many pulses, where none is given."""
+    longest = max(2, _native.radar_pulse_limit(cells, channels))
+    return min(pulses, longest, USUAL_PULSES) if is_stream or pulses > longest else pulses
+
+
+def whole_windows(windows: int, snapshots: int, length: int) -> int:
+    """A last window of a few snapshots must not count against a source."""
+    is_short = 0 < snapshots % length < length / 2
+    return max(1, min(windows, snapshots // length)) if is_short else windows
+
+
+def sources_in(found: Table, steering: ArrayLike, angles: Array, windows: int) -> Table:
+    """One row for each source that lasts or is strong, from its windows' medians."""
+    starts, ids, azimuths, snrs = (
+        found[name].tolist() for name in ("index", "id", "azimuth_deg", "snr_db")
+    )
+    least_azimuth = angles[:, 0].min()
+    sources = _native.lasting_sources(
+        steering, starts, ids, azimuths, snrs, windows, least_azimuth
+    )
+
+    def each(value: Any, kind: type = float) -> Array:
+        return np.array([value(track) for track, _ in sources], kind)
+
+    def median(name: str) -> Array:
+        return each(lambda track: np.median(found[name][track]))
+
+    medians = [name for name in ("elevation_deg", "power_db", "snr_db") if name in found]
+    return {
+        "azimuth_deg": np.array([azimuth for _, azimuth in sources], float),
+        **{name: median(name) for name in medians},
+        "statistic": median("statistic"),
+        "share_of_windows": np.minimum(each(len) / windows, 1),
+        "index": each(lambda track: found["index"][track[0]], int),
+        "last_index": each(lambda track: found["index"][track[-1]], int),
+    }
