@@ -37,7 +37,7 @@ def adjustable_core() -> ctypes.CDLL:
             adjustable = f"{scratch / Path(unit['file']).name}.o"
             link = link.replace(command[place], adjustable)
             command[place] = adjustable
-            command += ["-iquote", str(scratch)]
+            command += ["-iquote", str(scratch), "-w"]
             subprocess.run(command, cwd=unit["directory"], check=True)
     library = scratch / "core.so"
     subprocess.run([*shlex.split(link), "-o", library], cwd=BUILD / "lib", check=True)

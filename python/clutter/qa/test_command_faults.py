@@ -8,6 +8,7 @@ import resource
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,11 @@ def assert_nothing_changed():
     assert contents("out") == EARLIER and contents("scratch") == {}
 
 
+def runs_the_detector(thread):
+    with suppress(OSError):  # It may have ended.
+        return (thread / "comm").read_text().startswith("anmf_detector")
+
+
 def write(table=TABLE):
     outputs.write_results(Path("out"), table, [pictures.new_figure("", 1)], [])
 
@@ -54,7 +60,8 @@ def test_a_signal_ends_the_flowgraph_at_once(number, word):
     with open("long.sigmf-data", "wb") as file:
         file.truncate(10**11)
     process = start(*"detect long.sigmf-meta --pulses 16 --out out".split())
-    wait_until(lambda: list(Path("scratch").glob("*/*.csv")), process)
+    threads = Path(f"/proc/{process.pid}/task")
+    wait_until(lambda: any(map(runs_the_detector, threads.iterdir())), process)
     process.send_signal(number)
     message = f"gr_clutter: {word}; no result was written"
     assert finish(process) == (128 + number, "", [message])
