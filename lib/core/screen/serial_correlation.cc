@@ -52,7 +52,7 @@ double serial_correlation::variance_factor(index most_lags, index length, double
                               (d_dims * double(pairs));
         if (squared > chosen::serial_significance * chance)
             last_seen = lag;
-        if (lag > 3 * (last_seen + 1))
+        if (lag > 3 * (last_seen + 2))
             break;
         const double overlap =
             length < count()
