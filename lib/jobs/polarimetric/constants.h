@@ -23,12 +23,15 @@ constexpr double outlier_ratio = 4;
 //! of it, and leaves at most half of what it leaves of the clutter's.
 constexpr double bright_ratio = 10;
 constexpr double bright_purity = 0.8;
-// A waveform's correlation over a few lags understates the tail of its power, and a cell
-// that stands out exceeds its references. The margins are in standard errors.
-constexpr double redundancy_gain = 1.7;
-constexpr double own_margin = 2;
+// A waveform's correlation over a few lags understates the tail of its power, the more so
+// the less it has faded by the last. A cell that stands out exceeds its references. The
+// margins are in standard errors.
+constexpr double unfaded_gain = 2.2;
+constexpr double own_margin = 2.7;
 constexpr double worst_gain = 3;
 constexpr double worst_margin = 3;
+//! The sections whose state of the sea is kept.
+constexpr std::size_t remembered_sections = 64;
 //! A cell's strongest waveform is more correlated than its others.
 constexpr double usual_share = 0.85;
 //! In ln power, for the references that show how well a cell's shape can fit.

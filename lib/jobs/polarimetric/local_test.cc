@@ -133,7 +133,16 @@ status_flags local_test::run(pulse_frame& frame,
         if (d_clutter.space().dim == 0)
             continue;
         d_verdicts.assign(tested, {});
+        d_usual_state = usual_state();
         judge_section(frame);
+        // Few cells borrow their references from earlier frames, which were counted then.
+        d_uncounted_cells += tested;
+        if (d_state && d_uncounted_cells >= wanted_references) {
+            d_past_states.push_back(*std::exchange(d_state, std::nullopt));
+            d_uncounted_cells = 0;
+        }
+        if (d_past_states.size() > chosen::remembered_sections)
+            d_past_states.pop_front();
 
         const double share = reported_share(d_clutter, pfa);
         for (index i = 0; i < tested; ++i) {
@@ -172,6 +181,17 @@ void local_test::remember(index tested)
         d_earlier.pop_front();
 }
 
+auto local_test::usual_state() -> sea_state
+{
+    const auto usual = [&](double sea_state::*part) {
+        d_sorted.clear();
+        for (const sea_state& past : d_past_states)
+            d_sorted.push_back(past.*part);
+        return d_sorted.empty() ? 0 : median(d_sorted);
+    };
+    return { usual(&sea_state::worst_redundancy), usual(&sea_state::texture) };
+}
+
 void local_test::judge_section(pulse_frame& frame)
 {
     const auto tested = static_cast<index>(d_verdicts.size());
@@ -203,7 +223,7 @@ void local_test::judge_section(pulse_frame& frame)
         d_suspects.clear();
         bool has_changed = false;
         for (index i = 0; i < tested; ++i) {
-            d_suspects.push_back(judge(i));
+            d_suspects.push_back(judge(i, frame));
             has_changed |= d_suspects.back() != cells[i].is_suspect;
         }
         for (index i = 0; i < tested; ++i)
@@ -282,38 +302,45 @@ auto local_test::expect(index i) const -> expectation
 
     // The references' powers give an inverse-gamma prior, which few of them leave wide.
     const double variance = (square - mean * mean / count) / (count - 1);
-    const double texture = std::max(variance - sampling, 0.0) + 10 / std::pow(count, 3);
+    const double texture = std::max({ variance - sampling, d_usual_state.texture, 0.0 }) +
+                           10 / std::pow(count, 3);
     const double weight = 1 / texture + 0.5;
     const double log_power = d_summary.log_power + mean / count +
                              boost::math::digamma(weight, in_double()) - std::log(weight);
 
     const double error = pulse_frame::redundancy_error(cells[i].pulses);
-    return { std::max(
-                 { 1.0, by_shapes, near_dispersion.less_errors(2 * dispersion_error) }),
-             std::max(1.0, chosen::usual_share * by_waveforms),
-             worst.second - chosen::worst_margin * error,
-             weight,
-             std::exp(log_power),
-             least / dim };
+    return {
+        std::max({ 1.0, by_shapes, near_dispersion.less_errors(2 * dispersion_error) }),
+        std::max(1.0, chosen::usual_share * by_waveforms),
+        std::max(worst.second, d_usual_state.worst_redundancy) -
+            chosen::worst_margin * error,
+        weight,
+        std::exp(log_power),
+        least / dim,
+        { worst.second,
+          variance - sampling * (1 + chosen::worst_margin * std::sqrt(2 / count)) }
+    };
 }
 
 // The cell's other directions and the prior together estimate its clutter's power.
-double
-local_test::chance_by_contrast(index i, const expectation& expected, double redundancy)
+double local_test::chance_by_contrast(index i,
+                                      const expectation& expected,
+                                      double redundancy,
+                                      pulse_frame& frame)
 {
     const auto& cell = d_clutter.cells()[i];
     const auto others = double(d_clutter.space().dim - 1);
     const double worth = std::max(1.0, cell.pulses / expected.dispersion);
     const double worth_along = std::clamp(cell.pulses / redundancy, 1.0, worth);
-    const auto against_the_rest = [&](double along, double spent) {
-        const double values = others * (worth - spent) + expected.prior_weight;
-        const double power = (worth * std::max(cell.own.total - along, 0.0) +
+    const auto against_the_rest = [&](double along, double spent, double rest_worth) {
+        const double values = others * (rest_worth - spent) + expected.prior_weight;
+        const double power = (rest_worth * std::max(cell.own.total - along, 0.0) +
                               expected.prior_weight * expected.prior_power) /
                              values;
         return std::pair(std::max(power, expected.least_power),
-                         1 / (1 / values + cell.shape_error * cell.pulses / worth));
+                         1 / (1 / values + cell.shape_error * cell.pulses / rest_worth));
     };
-    const auto [power, values] = against_the_rest(cell.own.along, 0);
+    const auto [power, values] = against_the_rest(cell.own.along, 0, worth);
     d_verdicts[i].clutter_power = power;
     const double chance = chance_of_ratio(cell.own.along / power, worth_along, values);
     if (others == 0 || worth < 2)
@@ -326,9 +353,23 @@ local_test::chance_by_contrast(index i, const expectation& expected, double redu
     for (int iteration = 0; iteration < 3; ++iteration)
         strongest = (cell.own.covariance * strongest).normalized();
     const double most = std::real(strongest.dot(cell.own.covariance * strongest));
-    const auto [free_power, free_values] = against_the_rest(most, 1);
-    if (free_power > power / 2)
+    if (against_the_rest(most, 1, worth).first > power / 2)
         return chance;
+
+    // A spike of the sea has one strong direction too, but what lies beside it is slow.
+    const reduced_matrix beside =
+        reduced_matrix::Identity() - strongest * strongest.adjoint();
+    const reduced_matrix rest = beside * cell.own.covariance * beside;
+    index loudest = 0;
+    rest.diagonal().real().maxCoeff(&loudest);
+    const double excess =
+        frame.redundancy(cell.range_cell, rest.row(loudest) * cell.own.whitener *
+                                              d_clutter.space().basis) -
+        1 - chosen::own_margin * pulse_frame::redundancy_error(cell.pulses);
+    const auto [free_power, free_values] = against_the_rest(
+        most, 1,
+        std::clamp(cell.pulses / (1 + (1 + chosen::unfaded_gain) * std::max(excess, 0.0)),
+                   1.0, worth));
     d_verdicts[i].clutter_power = free_power;
     const double ratio = most / free_power;
     return std::min(chance,
@@ -354,7 +395,7 @@ double local_test::chance_by_brightness(index i, double least_spreads) const
     return cdf(complement(law, spreads));
 }
 
-bool local_test::judge(index i)
+bool local_test::judge(index i, pulse_frame& frame)
 {
     const auto& cell = d_clutter.cells()[i];
     verdict& judged = d_verdicts[i];
@@ -365,9 +406,11 @@ bool local_test::judge(index i)
         return cell.is_suspect;
 
     const expectation expected = expect(i);
+    d_state = expected.shown;
     const double usual = expected.redundancy;
     const double by_brightness = chance_by_brightness(i, 0);
-    judged.chance = std::min(by_brightness, chance_by_contrast(i, expected, usual));
+    judged.chance =
+        std::min(by_brightness, chance_by_contrast(i, expected, usual, frame));
     const bool is_suspect = judged.chance < chosen::suspect_chance;
 
     // Clutter that stands out is often more correlated than usual. So is a steady target,
@@ -375,12 +418,13 @@ bool local_test::judge(index i)
     const double own = d_moments[i].redundancy -
                        chosen::own_margin * pulse_frame::redundancy_error(cell.pulses);
     const double redundancy =
-        usual + chosen::redundancy_gain *
+        usual + (1 + chosen::unfaded_gain * pulse_frame::unfaded_share(
+                                                d_moments[i].redundancy, cell.pulses)) *
                     std::min(own - usual,
                              chosen::worst_gain * (expected.worst_redundancy - usual));
     if (redundancy > usual)
         judged.chance =
-            std::min(by_brightness, chance_by_contrast(i, expected, redundancy));
+            std::min(by_brightness, chance_by_contrast(i, expected, redundancy, frame));
     return is_suspect;
 }
 

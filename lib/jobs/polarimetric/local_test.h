@@ -22,9 +22,20 @@ public:
                      double pfa,
                      std::vector<finding>& findings);
 
-    void forget() { d_earlier.clear(); }
+    void forget()
+    {
+        d_earlier.clear();
+        d_past_states.clear();
+        d_state.reset();
+        d_uncounted_cells = 0;
+    }
 
 private:
+    //! How far the clutter is from being white and even.
+    struct sea_state {
+        double worst_redundancy = 0;
+        double texture = 0; //!< The variance of the logarithm of the cells' powers.
+    };
     //! What a cell's references say about its clutter.
     struct expectation {
         double dispersion;       //!< Pulses to an independent one, by the shapes.
@@ -34,6 +45,7 @@ private:
         double prior_power;
         //! The weakest reference's. Below it lies noise, whose shape no reference shows.
         double least_power;
+        sea_state shown; //!< By these references alone.
     };
     struct verdict {
         double chance = 1;
@@ -54,17 +66,27 @@ private:
     void judge_section(pulse_frame& frame);
     void summarise();
     expectation expect(index i) const;
-    double chance_by_contrast(index i, const expectation& expected, double redundancy);
+    double chance_by_contrast(index i,
+                              const expectation& expected,
+                              double redundancy,
+                              pulse_frame& frame);
     bool is_bright(index i) const;
     double chance_by_brightness(index i, double least_spreads) const;
     //! Returns whether the cell may hold a target.
-    bool judge(index i);
+    bool judge(index i, pulse_frame& frame);
     finding describe(index i) const;
     void remember(index tested);
+    sea_state usual_state();
 
     local_clutter d_clutter;
     std::vector<cell_moments> d_moments; //!< This frame's cells, then earlier ones.
     std::deque<cell_moments> d_earlier;
+    //! A calm patch of a rough sea may still hold one spike, so each section is taken to
+    //! be no calmer than the latest ones usually were.
+    std::deque<sea_state> d_past_states;
+    sea_state d_usual_state;
+    std::optional<sea_state> d_state;
+    index d_uncounted_cells = 0;
     std::vector<verdict> d_verdicts;
     std::vector<bool> d_suspects;
     //! The logarithm of each cell's power under its own shape, without its bias, and the

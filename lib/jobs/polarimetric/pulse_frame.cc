@@ -137,6 +137,12 @@ double pulse_frame::redundancy(index cell, const cell_filter& filter)
     return d_correlation.variance_factor(lags_for(pulses()));
 }
 
+double pulse_frame::unfaded_share(double redundancy, double pulses)
+{
+    return std::max(redundancy - 1, 0.0) /
+           double(2 * lags_for(static_cast<index>(pulses)));
+}
+
 double pulse_frame::redundancy_error(double pulses)
 {
     return 2 * std::sqrt(double(lags_for(static_cast<index>(pulses)))) / pulses;

@@ -27,6 +27,8 @@ public:
     //! See cell_moments::redundancy. Its spread by chance is redundancy_error().
     double redundancy(index cell, const cell_filter& filter);
     static double redundancy_error(double pulses);
+    //! The mean squared correlation over the lags that gave this redundancy.
+    static double unfaded_share(double redundancy, double pulses);
 
     //! Writes the filter's output for each pulse, and returns its mean power.
     double

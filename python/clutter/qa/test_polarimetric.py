@@ -100,6 +100,13 @@ def test_rate_in_recorded_sea_clutter(data, cuts, pfa):
     assert 0.5 <= detect(grimsby(cuts), pfa=pfa).rate_over_request(pfa).mean() <= 2
 
 
+@pytest.mark.parametrize("length, scattered", [(10, False), (40, False), (20, True)])
+def test_rare_alarms_in_recorded_sea_clutter(data, length, scattered):
+    found = detect(grimsby(16, length, scattered), pfa=1e-4)
+    assert found.rate_over_request(1e-4).mean() < 2
+    assert found.rate_over_request(1e-6).mean() < 10
+
+
 def test_spiky_clutter_gives_few_false_cells():
     assert np.count_nonzero(detect(simulate(500)).powers) <= 0.01 * 500
 
