@@ -37,8 +37,8 @@ parameters:
   label: Training
   dtype: enum
   default: 'sliding'
-  options: [sliding, both_sides, hold, stream]
-  option_labels: [Sliding, Both sides, Hold, Stream]
+  options: [sliding, guarded, both_sides, hold, stream]
+  option_labels: [Sliding, Guarded, Both sides, Hold, Stream]
 - id: guard
   label: Guard
   dtype: real
@@ -68,6 +68,12 @@ parameters:
   default: 'True'
   options: ['True', 'False']
   option_labels: ['Yes', 'No']
+  hide: part
+- id: event_gap
+  label: Event Gap
+  category: Advanced
+  dtype: real
+  default: '16'
   hide: part
 - id: refit_interval
   label: Refit Interval
@@ -117,6 +123,9 @@ outputs:
 - id: detections
   domain: message
   optional: true
+- id: events
+  domain: message
+  optional: true
 
 asserts:
 - "${ np.ndim(steering) in (1, 2) and np.size(steering) > 0  # one vector to a row }"
@@ -128,6 +137,7 @@ asserts:
 - "${ integration % 1 == 0 and integration >= 1  # a whole number }"
 - "${ training_lead % 1 == 0 and training_lead >= 0  # a whole number }"
 - "${ refit_interval % 1 == 0 and refit_interval >= 0  # a whole number }"
+- "${ event_gap % 1 == 0 and event_gap >= 0  # a whole number }"
 - ${ tolerance > 0 }
 - ${ snapshot_rate >= 0 }
 
@@ -150,6 +160,7 @@ templates:
         tolerance=${tolerance},
         snapshot_rate=${snapshot_rate},
         integration=${integration},
+        event_gap=${event_gap},
     )
   callbacks:
   - set_pfa(${pfa})
@@ -172,6 +183,8 @@ documentation: |-
   threshold (optional): the M thresholds in force.
   detections: a dictionary for each statistic above its threshold, with index (the \
   snapshot), id (the steering vector), statistic, threshold and, where known, rx_time.
+  events: the same, once for each run of detections. index is its start, length its \
+  snapshots, and the rest is of the detection at peak_index.
 
   Tags
   status: marks each change of the clutter.Status flags, which are 0 when all is well.
@@ -188,13 +201,15 @@ documentation: |-
   Training: Sliding uses the latest snapshots before the one under test. Both sides \
   uses half before and half after it. Hold uses the first ones, and trains again after \
   a retune or a reset. Stream uses the latest on the input train, and holds once that \
-  ends.
+  ends. Guarded is Sliding for recordings: it tests the first snapshots too, and a \
+  burst does not train itself away.
   Guard: snapshots left out next to the one under test, on each side. Make it as long \
   as a target lasts.
   Integration: each statistic joins so many snapshots, for weak targets that last. The \
   thresholds allow for it, and are not calibrated on the stream.
   Training Lead: how many snapshots the input train is read ahead.
   Calibrate: learns from the stream how far the threshold law is off, and corrects it.
+  Event Gap: the most snapshots without a detection that an event bridges.
   Refit Interval: snapshots that share one fit. 0 means 1, or an eighth of a window of \
   over 64 snapshots.
   Tolerance: the relative residual at which a fit stops.

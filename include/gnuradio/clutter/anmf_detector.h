@@ -15,8 +15,9 @@ using core::training_options;
  *
  * Output 0 is a float statistic for each vector, 0 until the detector is trained. The
  * optional output 1 is the thresholds in force. Each statistic above its threshold is a
- * message on the port `detections`. In the mode `stream`, the training inputs follow the
- * cells' inputs.
+ * message on the port `detections`. The port `events` has one message for each run of
+ * them, which bridges up to `event_gap` cells. In the mode `stream`, the training inputs
+ * follow the cells' inputs.
  */
 template <class Sample>
 class CLUTTER_API anmf_detector : public snapshot_processor
@@ -28,7 +29,8 @@ public:
                      core::index num_training,
                      const core::anmf_options& options = {},
                      const training_options& training = {},
-                     const input_options& input = {});
+                     const input_options& input = {},
+                     core::index event_gap = 16);
 
     virtual void set_pfa(double pfa) = 0;
     virtual void set_shrinkage(const core::shrinkage_setting& shrinkage) = 0;

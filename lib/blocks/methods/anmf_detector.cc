@@ -5,6 +5,8 @@
 #include "blocks/runtime/snapshot_block.h"
 #include "blocks/runtime/tuned_steering.h"
 
+#include <gnuradio/clutter/core/events.h>
+
 namespace gr::clutter {
 
 namespace {
@@ -19,7 +21,8 @@ public:
     detector_block(core::detector_stream<wide> detector,
                    const steering_for<Sample>& steering,
                    bool has_training_stream,
-                   const input_options& input)
+                   const input_options& input,
+                   index event_gap)
         : base("anmf_detector",
                steering.vectors.rows(),
                input,
@@ -27,9 +30,11 @@ public:
                    1, 2, static_cast<int>(steering.vectors.cols() * sizeof(float))),
                has_training_stream),
           d_steering(steering),
-          d_detector(std::move(detector))
+          d_detector(std::move(detector)),
+          d_events(steering.vectors, event_gap)
     {
         this->message_port_register_out(keys().detections);
+        this->message_port_register_out(keys().events);
     }
 
     void set_pfa(double pfa) override
@@ -47,16 +52,21 @@ public:
     void set_steering(const steering_for<Sample>& steering) override
     {
         const auto guard = this->lock();
-        d_steering.replace(steering, this->frequency(), [&](const auto& bank) {
-            d_detector.set_steering(bank.vectors);
-        });
+        d_steering.replace(steering, this->frequency(),
+                           [&](const auto& bank) { steer(bank); });
     }
 
 private:
+    void steer(const steering_for<Sample>& steering)
+    {
+        d_detector.set_steering(steering.vectors);
+        d_events.set_steering(steering.vectors);
+    }
+
     void retuned() override
     {
         if (d_steering.retune(this->frequency()))
-            d_detector.set_steering(d_steering.bank().vectors);
+            steer(d_steering.bank());
     }
 
     core::matrix_out<wide> space() override { return d_detector.cell_space(); }
@@ -67,6 +77,7 @@ private:
 
     void restart(stream_break cause) override
     {
+        publish_events(d_events.finish());
         this->raise(d_detector.restart(cause == stream_break::new_scene));
     }
 
@@ -80,6 +91,8 @@ private:
         report_status(tested);
         if (tested.is_trained && this->has_listener(keys().detections))
             publish_hits(tested);
+        if (this->has_listener(keys().events))
+            publish_events(d_events.add(tested));
         return tested.cells.cols();
     }
 
@@ -109,6 +122,16 @@ private:
         }
     }
 
+    void publish_events(const std::vector<core::event>& events)
+    {
+        for (const core::event& each : events) {
+            core::detection found{ each.id, each.statistic, each.threshold };
+            found.length = each.last - each.first + 1;
+            found.peak_index = this->place_of(each.peak).index;
+            this->publish(found, this->place_of(each.first), keys().events);
+        }
+    }
+
     void
     write(gr_vector_void_star& outputs, index offset, index first, index count) override
     {
@@ -123,6 +146,7 @@ private:
 
     tuned_steering<wide> d_steering;
     core::detector_stream<wide> d_detector;
+    core::event_joiner<wide> d_events;
     Eigen::VectorXf d_thresholds;
 };
 
@@ -133,12 +157,14 @@ auto anmf_detector<Sample>::make(const steering_for<Sample>& steering,
                                  core::index num_training,
                                  const core::anmf_options& options,
                                  const training_options& training,
-                                 const input_options& input) -> sptr
+                                 const input_options& input,
+                                 core::index event_gap) -> sptr
 {
     core::detector_stream<core::wide<Sample>> detector(steering.vectors, num_training,
                                                        options, training);
     return gnuradio::make_block_sptr<detector_block<Sample>>(
-        std::move(detector), steering, training.mode == training_mode::stream, input);
+        std::move(detector), steering, training.mode == training_mode::stream, input,
+        event_gap);
 }
 
 template class anmf_detector<gr_complex>;

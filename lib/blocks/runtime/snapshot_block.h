@@ -189,13 +189,15 @@ protected:
         return !pmt::is_null(this->message_subscribers(port));
     }
 
-    void publish(core::detection found, const stream_place& place)
+    void publish(core::detection found,
+                 const stream_place& place,
+                 const pmt::pmt_t& port = keys().detections)
     {
-        if (!has_listener(keys().detections))
+        if (!has_listener(port))
             return;
         found.index = place.index;
         found.rx_time = place.time;
-        this->message_port_pub(keys().detections, to_message(found));
+        this->message_port_pub(port, to_message(found));
     }
 
     stream_place place_of(index position) const

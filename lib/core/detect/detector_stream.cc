@@ -3,6 +3,8 @@
 #include <gnuradio/clutter/core/detector_stream.h>
 
 #include "core/anmf/constants.h"
+#include "core/detect/burst_follower.h"
+#include "core/detect/constants.h"
 #include "core/detect/training_window.h"
 #include "core/support/require.h"
 
@@ -24,6 +26,8 @@ checked(matrix_in<T> steering, index length, index integration, training_options
     require_between("refit_interval", training.refit_interval, 0, most);
     require_between("training_lead", training.lead, 0, most);
     require_between("integration", integration, 1, most - length);
+    if (training.mode == training_mode::guarded)
+        training.guard = std::max(training.guard, integration - 1 + chosen::burst_onset);
     if (training.mode == training_mode::sliding ||
         training.mode == training_mode::both_sides)
         training.guard = std::max(training.guard, integration - 1);
@@ -35,8 +39,8 @@ checked(matrix_in<T> steering, index length, index integration, training_options
 
 training_mode training_mode_named(const std::string& name)
 {
-    return choice_named<training_mode>("training_mode", name,
-                                       { "sliding", "both_sides", "hold", "stream" });
+    return choice_named<training_mode>(
+        "training_mode", name, { "sliding", "both_sides", "hold", "stream", "guarded" });
 }
 
 template <class T>
@@ -63,6 +67,10 @@ struct detector_stream<T>::workspace {
     status_flags fit_status = status::ok;
     status_flags test_status = status::ok;
 
+    std::optional<burst_follower<T>> bursts{};
+    //! Of the bursts, for the cells that are still to be tested.
+    std::vector<typename burst_follower<T>::hit> burst_hits{};
+
     bool is_held() const { return plan_end == never; }
     bool follows_stream() const
     {
@@ -75,6 +83,8 @@ struct detector_stream<T>::workspace {
         detector = { vectors, length, chosen };
         steering = vectors;
         options = chosen;
+        if (bursts)
+            bursts.emplace(steering, options);
         if (is_trained)
             train();
     }
@@ -95,6 +105,47 @@ struct detector_stream<T>::workspace {
         if (training.mode == training_mode::hold && plan.action == outcome::refit)
             plan_end = is_trained ? never : tested.end + length;
         return true;
+    }
+
+    // A burst among the first cells has no past to stand out from. So those are first
+    // searched from the last to the first.
+    void start_following_bursts()
+    {
+        const auto cells = window.cells().range(
+            tested.end, std::min(window.cells().end(), tested.end + window.most_lag()));
+        training_options sliding = training;
+        sliding.mode = training_mode::sliding;
+        detector_stream backwards(steering, length, options, sliding);
+        workspace& other = *backwards.d_workspace;
+        other.bursts.emplace(steering, options);
+        for (index left = cells.cols(); left > 0;) {
+            auto room = backwards.cell_space();
+            const index count = std::min(left, room.cols());
+            left -= count;
+            room.leftCols(count) = cells.middleCols(left, count).rowwise().reverse();
+            backwards.add_cells(count);
+            while (backwards.test_next(false) > 0) {
+            }
+        }
+        burst_hits = std::move(other.burst_hits);
+        for (auto& hit : burst_hits)
+            hit.cell = tested.end + cells.cols() - 1 - hit.cell;
+        bursts.emplace(steering, options);
+    }
+
+    //! Gives a hit of a burst the statistic that is as far over this fit's threshold.
+    void show_bursts(matrix_out<double> shown)
+    {
+        const auto is_later = [&](const auto& hit) { return hit.cell >= tested.end; };
+        const auto due = std::partition(burst_hits.begin(), burst_hits.end(), is_later);
+        for (auto hit = due; hit != burst_hits.end(); ++hit) {
+            const double threshold = detector.thresholds()[hit->id];
+            double& statistic = shown(hit->id, hit->cell - tested.begin);
+            if (threshold < 1)
+                statistic = std::max(
+                    statistic, 1 / (1 + (1 - threshold) / (hit->margin * threshold)));
+        }
+        burst_hits.erase(due, burst_hits.end());
     }
 
     void train()
@@ -133,6 +184,8 @@ void detector_stream<T>::set_pfa(double pfa)
 {
     d_workspace->detector.set_pfa(pfa);
     d_workspace->options.pfa = pfa;
+    if (d_workspace->bursts)
+        d_workspace->bursts.emplace(d_workspace->steering, d_workspace->options);
 }
 
 template <class T>
@@ -161,6 +214,12 @@ template <class T>
 void detector_stream<T>::add_cells(index count)
 {
     d_workspace->window.cells().grow(count);
+}
+
+template <class T>
+index detector_stream<T>::most_lag() const
+{
+    return d_workspace->window.most_lag();
 }
 
 template <class T>
@@ -201,6 +260,12 @@ index detector_stream<T>::test_next(bool draining)
     const index next = work.tested.end;
     const index end = work.window.cells().end();
     work.window.release(next);
+    const bool is_guarded = work.training.mode == training_mode::guarded;
+    if (is_guarded && !work.bursts) {
+        if (next == end || (end - next < work.window.most_lag() && !draining))
+            return 0;
+        work.start_following_bursts();
+    }
     if (next == end ||
         (work.follows_stream() && !draining && work.window.stream_lags(next)) ||
         (next >= work.plan_end && !work.plan(draining)))
@@ -219,6 +284,11 @@ index detector_stream<T>::test_next(bool draining)
     if (work.training.calibrate && !work.follows_stream() &&
         !(work.is_held() && work.detector.is_calibrated()))
         work.detector.observe(statistics);
+    if (work.bursts)
+        work.bursts->follow(next, tested().cells, statistics, work.detector.thresholds(),
+                            work.window.snapshots(), work.burst_hits);
+    if (is_guarded)
+        work.show_bursts(statistics);
     return count;
 }
 
@@ -240,6 +310,7 @@ status_flags detector_stream<T>::restart(bool is_new_scene)
 {
     workspace& work = *d_workspace;
     work.window.cells().clear();
+    work.bursts.reset();
     work.detector.restart_integration();
     if (is_new_scene)
         work.detector.forget_calibration();

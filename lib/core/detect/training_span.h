@@ -18,13 +18,15 @@ struct span {
 //! Training cells to both sides of a guard. What an edge lacks comes from the other side.
 struct two_sided_window {
     //! \param held The cells that there are. \param tested Those that share the fit.
-    two_sided_window(span held, span tested, index length, index guard)
+    two_sided_window(
+        span held, span tested, index length, index guard, bool prefers_past = false)
     {
         before.end = std::max(held.begin, tested.begin - guard);
         after.begin = tested.end + guard;
         const index most_before = before.end - held.begin;
-        const index wanted_after = length - std::min(length / 2, most_before);
-        wants_later_cells = held.end < after.begin + wanted_after;
+        const index wanted_after =
+            length - std::min(prefers_past ? length : length / 2, most_before);
+        wants_later_cells = wanted_after > 0 && held.end < after.begin + wanted_after;
         after.end =
             after.begin + std::clamp<index>(held.end - after.begin, 0, wanted_after);
         before.begin = before.end - std::min(length - after.size(), most_before);

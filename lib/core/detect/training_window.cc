@@ -2,6 +2,8 @@
 
 #include "core/detect/training_window.h"
 
+#include "core/detect/constants.h"
+
 #include <limits>
 
 namespace gr::clutter::core {
@@ -27,14 +29,20 @@ training_window<T>::training_window(index dim,
       d_options(options),
       d_interval(interval_for(length, options)),
       d_look_back(options.mode == training_mode::stream ? 0 : length + options.guard),
-      d_cells(dim,
-              2 * d_look_back + batch +
-                  (options.mode == training_mode::both_sides ? d_interval : 0)),
+      d_cells(dim, 2 * d_look_back + batch + most_lag()),
       d_stream(dim,
                options.mode == training_mode::stream
                    ? 2 * (length + options.guard) + batch
                    : 0)
 {
+}
+
+template <class T>
+index training_window<T>::most_lag() const
+{
+    if (d_options.mode == training_mode::guarded)
+        return 2 * (d_look_back + d_interval) + chosen::longest_first_burst;
+    return d_options.mode == training_mode::both_sides ? d_look_back + d_interval + 1 : 0;
 }
 
 template <class T>
@@ -48,7 +56,8 @@ template <class T>
 auto training_window<T>::plan_for(index cell, bool no_more_cells, bool no_more_training)
     -> plan
 {
-    if (d_options.mode == training_mode::both_sides)
+    if (d_options.mode == training_mode::both_sides ||
+        d_options.mode == training_mode::guarded)
         return around(cell, no_more_cells);
     if (d_options.mode != training_mode::stream)
         return latest_before(d_cells, cell, cell);
@@ -76,7 +85,8 @@ template <class T>
 auto training_window<T>::around(index cell, bool no_more_cells) -> plan
 {
     const two_sided_window window({ d_cells.begin(), d_cells.end() },
-                                  { cell, cell + d_interval }, d_length, d_options.guard);
+                                  { cell, cell + d_interval }, d_length, d_options.guard,
+                                  d_options.mode == training_mode::guarded);
     if (window.wants_later_cells && !no_more_cells)
         return { outcome::wait };
 

@@ -18,6 +18,9 @@ public:
                     const training_options& options,
                     index batch);
 
+    //! The most cells that have to be held before the first of them is tested.
+    index most_lag() const;
+
     snapshot_history<T>& cells() { return d_cells; }
 
     //! Room for the training stream to catch up with the cell at `position`.

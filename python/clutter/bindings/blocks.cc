@@ -57,9 +57,11 @@ void bind_anmf_detector(py::module_& module, const char* name)
 
 Output 0 is a float statistic for each row, 0 until trained; the optional output 1 is the
 thresholds in force. The message port "detections" reports each statistic above its
-threshold.
+threshold. The port "events" reports each run of them once, with its length and peak_index;
+it bridges up to event_gap snapshots.
 
-training_mode is "sliding" (the num_training snapshots before the cell), "both_sides",
+training_mode is "sliding" (the num_training snapshots before the cell), "guarded" (the
+same, but the first are tested too, and a burst does not train itself away), "both_sides",
 "hold" (the first ones) or "stream" (those on a second input, which is read training_lead
 snapshots ahead). guard snapshots next to the cell are left out, and refit_interval cells
 share a fit; 0 chooses that from num_training. With calibrate, the thresholds are corrected
@@ -68,7 +70,7 @@ by what the stream shows of their true rate. Other keywords are anmf's.)")
                           handle shrinkage, handle tolerance, const std::string& mode,
                           handle guard, handle refit_interval, handle training_lead,
                           bool calibrate, bool streams, handle snapshot_rate,
-                          handle integration) {
+                          handle integration, handle event_gap) {
                  return block::make(
                      to_steering(steering), to_count("num_training", num_training),
                      { to_tyler_options(shrinkage, tolerance), to_pfa(pfa),
@@ -76,13 +78,14 @@ by what the stream shows of their true rate. Other keywords are anmf's.)")
                      { training_mode_named(mode), to_count("guard", guard),
                        to_count("refit_interval", refit_interval),
                        to_count("training_lead", training_lead), calibrate },
-                     to_input_options(streams, snapshot_rate));
+                     to_input_options(streams, snapshot_rate),
+                     to_count("event_gap", event_gap));
              }),
              "steering"_a, "num_training"_a, "pfa"_a = core::anmf_options().pfa,
              "shrinkage"_a = "auto", "tolerance"_a = core::tyler_options().tolerance,
              "training_mode"_a = "sliding", "guard"_a = 0, "refit_interval"_a = 0,
              "training_lead"_a = 0, "calibrate"_a = true, "streams"_a = false,
-             "snapshot_rate"_a = 0, "integration"_a = 1)
+             "snapshot_rate"_a = 0, "integration"_a = 1, "event_gap"_a = 16)
         .def("set_pfa", setter(&block::set_pfa, to_pfa), "pfa"_a)
         .def("set_shrinkage", setter(&block::set_shrinkage, to_shrinkage), "shrinkage"_a)
         .def("set_steering", setter(&block::set_steering, to_steering), "steering"_a);

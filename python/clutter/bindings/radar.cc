@@ -206,7 +206,7 @@ void bind_radar(py::module_& module)
     bind_burst_framer(module);
     bind_range_doppler_detector(module);
     bind_radar_scene_source(module);
-    module.def("radar_margin", py::vectorize(radar::margin));
+    module.def("radar_margin", py::vectorize(core::margin));
     module.def("is_clear_of_chance", py::vectorize(radar::is_clear_of_chance));
     module.def("radar_pulse_limit", [](core::index cells, core::index channels) {
         return radar::burst_shape{ 1, cells, channels }.pulse_limit();

@@ -67,6 +67,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="L",
         help="join the statistics of so many snapshots in a row (default: %(default)s)",
     )
+    parser.add_argument(
+        "--events",
+        type=options.count,
+        nargs="?",
+        const=16,
+        metavar="GAP",
+        help="write a row for each run of detections, which bridges up to GAP snapshots"
+        " (default: %(const)s)",
+    )
     options.add_pfa(parser)
     parser.add_argument(
         "--shrinkage",
@@ -97,7 +106,7 @@ def training_plan(
 ) -> dict[str, Any]:
     """The detector's keywords for where, and how long, it trains."""
     usual = max(32, 2 * cells.dim)
-    plan: dict[str, Any] = {}
+    plan: dict[str, Any] = {"training_mode": "guarded"}
     if other:
         if identity_of(other.path) == identity_of(cells.path):
             raise ValueError(
@@ -138,6 +147,7 @@ def run(settings: argparse.Namespace) -> None:
         pfa=settings.pfa,
         shrinkage=settings.shrinkage,
         integration=settings.integration,
+        event_gap=settings.events or 0,
         **plan,
     )
     outputs.prepare_folder(settings.out)
@@ -148,8 +158,10 @@ def run(settings: argparse.Namespace) -> None:
     graph.chain((detector, 1), thresholds)
     if other:
         graph.chain(other.source(is_complex), (detector, 1))
+    kind = "detections" if settings.events is None else "events"
+    columns = COLUMNS + ["length", "peak_index"] * (kind == "events")
     table = strongest_first(
-        graph.collect_detections(detector, cells.snapshots, COLUMNS), "statistic"
+        graph.collect_detections(detector, cells.snapshots, columns, kind), "statistic"
     )
     notes = check_samples(detector, cells.snapshots, cells.path)
 
@@ -181,21 +193,14 @@ def run(settings: argparse.Namespace) -> None:
 
     tested = statistics.live
     if (untested := cells.snapshots - tested - detector.bad_snapshots()) > 0:
-        notes.append(
-            f"Note: {untested} snapshots were not tested, for lack of training"
-            + (
-                "; with --guard 0, later ones train too."
-                if "training_mode" not in plan
-                else "."
-            )
-        )
+        notes.append(f"Note: {untested} snapshots were not tested, for lack of training.")
     chance = settings.pfa * tested
-    title = f"{cells.path.name}: {len(table['id'])} detections at Pfa {settings.pfa:g}"
+    title = f"{cells.path.name}: {len(table['id'])} {kind} at Pfa {settings.pfa:g}"
     picture = draw(title, table, statistics.peaks, thresholds.peaks, across, up, chance)
     summary = [
         f"{tested} snapshots against {len(steering)} steering vectors,"
         f" trained on {plan['num_training']}:"
-        f" {len(table['id'])} detections;"
+        f" {len(table['id'])} {kind};"
         f" chance alone would give {chance * len(steering):.3g}."
     ]
     if len(table["id"]):
@@ -220,6 +225,7 @@ def draw(
     up: Scale,
     chance: float,
 ) -> "Figure":
+    peaks = table.get("peak_index", table["index"])
     if up.size == 1:
         figure = pictures.new_figure(title, height=4.5)
         axes = figure.subplots()
@@ -227,7 +233,7 @@ def draw(
         axes.plot(positions, statistics[:, 0], linewidth=1, label="statistic")
         in_force = np.where(thresholds[:, 0] < 1, thresholds[:, 0], np.nan)
         axes.plot(positions, in_force, color="0.4", linewidth=1, label="threshold")
-        pictures.mark(axes, across.at(table["index"]), table["statistic"])
+        pictures.mark(axes, across.at(peaks), table["statistic"])
         across.apply(axes.xaxis)
         axes.set(ylabel="ANMF statistic", ylim=(0, None))
     else:
@@ -244,7 +250,7 @@ def draw(
             cmap="Greys",
             vmin=0,
         )
-        pictures.mark(axes, across.at(table["index"]), up.at(rows))
+        pictures.mark(axes, across.at(peaks), up.at(rows))
         edges = up.at(np.arange(up.size + 1) - 0.5)
         side.stairs(
             np.bincount(rows, minlength=up.size),

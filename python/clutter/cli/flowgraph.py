@@ -89,11 +89,11 @@ class Flowgraph(gr.top_block):
                 raise RuntimeError(block.error())
 
     def collect_detections(
-        self, detector: Any, snapshots: int, columns: list[str]
+        self, detector: Any, snapshots: int, columns: list[str], port: str = "detections"
     ) -> Table:
         """Run, and return those columns of the detections, and any rx_time."""
         sink = detection_sink([*columns, "rx_time"])
-        self.msg_connect(detector, "detections", sink, "detections")
+        self.msg_connect(detector, port, sink, "detections")
         self.run_to_end(detector, snapshots)
         records = sink.records()
         is_timed = (records["rx_time"] != b"").any()

@@ -165,14 +165,6 @@ def test_unsigned_samples_lose_their_offset(job, rng):
     assert table["id"].tolist() == [7]
 
 
-def test_snapshots_that_only_train_are_counted(job, rng, capsys):
-    np.save("sea.npy", rng.normal(size=1600))
-    job("detect", "sea.npy", "--pulses", 16)
-    assert "32 snapshots were not tested" in capsys.readouterr().out
-    job("detect", "sea.npy", "--pulses", 16, "--guard", 0)
-    assert "not tested" not in capsys.readouterr().out
-
-
 def test_a_capture_that_starts_within_a_pulse_is_refused(job, tmp_path, capsys):
     np.ones((80, 4), np.complex64).tofile("sea.sigmf-data")
     facts = {"core:datatype": "cf32_le", "core:num_channels": 4}

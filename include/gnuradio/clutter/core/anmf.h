@@ -3,6 +3,8 @@
 
 #include <gnuradio/clutter/core/covariance.h>
 
+#include <algorithm>
+
 namespace gr::clutter::core {
 
 struct anmf_options : tyler_options {
@@ -11,6 +13,14 @@ struct anmf_options : tyler_options {
     //! Each statistic joins the latest so many cells' t, as 1 - geometric mean of 1 - t.
     index integration = 1;
 };
+
+//! A statistic over its threshold, on the scale of t / (1 - t).
+inline double margin(double statistic, double threshold)
+{
+    // Without noise, clutter and its threshold are both 1 but for rounding.
+    constexpr double rounding = 1e-7;
+    return statistic * (1 - threshold) / (std::max(1 - statistic, rounding) * threshold);
+}
 
 /*!
  * The adaptive normalised matched filter over a bank of steering vectors p:

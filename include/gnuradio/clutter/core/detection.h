@@ -22,7 +22,8 @@ struct detection {
     std::optional<std::uint64_t> index{}; //!< The input sample, or a window's first.
     std::optional<timestamp> rx_time{};
     whole frame{}, cell{}, trace{}, sample{};
-    real position{}; //!< `id`, interpolated.
+    whole length{}, peak_index{}; //!< Of an event, which starts at `index`.
+    real position{};              //!< `id`, interpolated.
     real power_db{}, snr_db{}, score{};
     real azimuth_deg{}, elevation_deg{}, doppler_hz{}, range_m{}, velocity_mps{};
     real position_m{}, depth_m{}, permittivity{};
@@ -59,6 +60,8 @@ void for_each_field(Detection& found, const Visit& visit)
     visit("velocity_mps", found.velocity_mps);
     visit("scatterer", found.scatterer);
     visit("snr_db", found.snr_db);
+    visit("length", found.length);
+    visit("peak_index", found.peak_index);
 }
 
 //! What a job has found in a whole recording, in the order of its frames.

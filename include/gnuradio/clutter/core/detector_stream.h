@@ -11,9 +11,12 @@ enum class training_mode {
     both_sides, //!< Half before and half after it; at an edge, more from the other side.
     hold,       //!< The first snapshots, and again after the scene has changed.
     stream,     //!< The latest snapshots of a second stream. Holds once that ends.
+    //! As sliding, but the first cells are tested too, on later ones, and a burst does
+    //! not train itself away.
+    guarded,
 };
 
-//! "sliding", "both_sides", "hold" or "stream".
+//! "sliding", "both_sides", "hold", "stream" or "guarded".
 CLUTTER_API training_mode training_mode_named(const std::string& name);
 
 struct training_options {
@@ -65,6 +68,9 @@ public:
     //! Room for at least one cell. add_cells() keeps the first `count` of it.
     matrix_out<T> cell_space();
     void add_cells(index count);
+
+    //! The most cells that are added before the first of them is tested.
+    index most_lag() const;
 
     //! Room for what the training stream has to deliver before more cells are tested.
     matrix_out<T> training_space();

@@ -96,14 +96,6 @@ struct radar_target {
     double power = 0; //!< In one sample of one channel.
 };
 
-//! A statistic over its threshold, on the scale of t / (1 - t).
-inline double margin(double statistic, double threshold)
-{
-    // Without noise, clutter and its threshold are both 1 but for rounding.
-    constexpr double rounding = 1e-7;
-    return statistic * (1 - threshold) / (std::max(1 - statistic, rounding) * threshold);
-}
-
 //! Whether chance would hardly give such a target once in so many tests at this Pfa.
 CLUTTER_API bool
 is_clear_of_chance(double statistic, double threshold, double pfa, double tests);
