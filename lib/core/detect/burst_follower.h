@@ -10,9 +10,9 @@ namespace gr::clutter::core {
 /*!
  * Keeps a target that lasts from training itself away.
  *
- * Once a steering vector has had two hits in a few cells, it is also tested against the
- * training from before them, for as long as that gives hits: its guard grows with the
- * burst. The other vectors go on adapting, so a jammer that comes on hides nothing.
+ * After a clear hit, its steering vector is also tested against the training from before
+ * it, for as long as that mostly gives hits: its guard grows with the burst. The other
+ * vectors go on adapting, so a jammer that comes on hides nothing.
  */
 template <class T>
 class burst_follower
@@ -42,13 +42,12 @@ private:
         index id;
         anmf<T> detector;
         index start;
-        index deadline; //!< The last cell whose hit keeps it going.
+        index credit; //!< Hits add to it, and misses take from it.
     };
 
     matrix<T> d_steering;
     anmf_options d_options;
     std::vector<burst> d_bursts;
-    std::vector<index> d_last_hits;
 };
 
 } // namespace gr::clutter::core

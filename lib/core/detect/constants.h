@@ -5,10 +5,14 @@
 
 namespace gr::clutter::core::chosen {
 
-//! The cells in which a burst has to be detected twice. None trains another's test.
-constexpr index burst_onset = 4;
-//! A burst ends after so many cells without a hit, or sooner if it has had none since.
-constexpr index burst_gap = 16;
+//! A hit with this margin may start a burst.
+constexpr double burst_margin = 1.5;
+//! Clutter that changes gives runs of hits too, but with more misses between them. So a
+//! burst needs this many hits for each miss, and never at a higher rate than this.
+constexpr index miss_cost = 3;
+constexpr double burst_pfa = 1e-4;
+//! Even a long one ends after so many misses in a row.
+constexpr index burst_gap = 8;
 //! What lasts longer is part of the scene.
 constexpr index longest_burst = 1 << 15;
 //! How far past the first training window a burst may last, and still be found in it.

@@ -26,10 +26,7 @@ checked(matrix_in<T> steering, index length, index integration, training_options
     require_between("refit_interval", training.refit_interval, 0, most);
     require_between("training_lead", training.lead, 0, most);
     require_between("integration", integration, 1, most - length);
-    if (training.mode == training_mode::guarded)
-        training.guard = std::max(training.guard, integration - 1 + chosen::burst_onset);
-    if (training.mode == training_mode::sliding ||
-        training.mode == training_mode::both_sides)
+    if (training.mode != training_mode::hold && training.mode != training_mode::stream)
         training.guard = std::max(training.guard, integration - 1);
     training.calibrate &= integration == 1;
     return training;
