@@ -7,6 +7,7 @@ exp(+2j pi r.u / wavelength).
 """
 import os
 import warnings
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,8 @@ class AmbiguityWarning(UserWarning):
 class Steering(np.ndarray[Any, np.dtype[np.complex128]]):
     """Steering vectors as rows, which tell a block their array and their angles.
 
-    An array that is computed from them is a plain bank of vectors again.
+    Copies keep both, and so does a choice of rows or of elements. An array that is
+    computed from them is a plain bank of vectors again.
     """
 
     geometry: Any = None
@@ -33,16 +35,58 @@ class Steering(np.ndarray[Any, np.dtype[np.complex128]]):
     def __array_wrap__(self, result: Any, *_: Any) -> Any:
         return result if result is self else np.asarray(result)[()]
 
+    @cached_property
+    def _state(self) -> Any:
+        return self.geometry and self.geometry.state()
+
+    def __getitem__(self, key: Any) -> Any:
+        part = super().__getitem__(key)
+        if self.geometry is None or np.ndim(part) not in (1, 2) or part.size == 0:
+            return part
+        grids = np.indices(np.atleast_2d(np.asarray(self)).shape, sparse=True)
+        rows, elements = (
+            np.atleast_2d(
+                np.broadcast_to(grid[0] if self.ndim == 1 else grid, self.shape)[key]
+            )
+            for grid in grids
+        )
+        if (rows != rows[:, :1]).any() or (elements != elements[:1]).any():
+            return part
+        positions, frequency, directions, *rest = self._state
+        state = (positions[elements[0]], frequency, directions[rows[:, 0]], *rest)
+        return restored(state, part)
+
+    def copy(self, order: Any = "C") -> "Steering":
+        return steering_of(self.geometry, np.array(self, order=order))
+
+    def __copy__(self) -> "Steering":
+        return self.copy("K")
+
+    def __deepcopy__(self, _: Any) -> "Steering":
+        return self.copy("K")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restored, (self._state, np.asarray(self))
+
+    def astype(self, *arguments: Any, **keywords: Any) -> Any:
+        values = np.asarray(self).astype(*arguments, **keywords)
+        return steering_of(self.geometry, values) if np.iscomplexobj(values) else values
+
     @property
     def angles(self) -> Array | None:
         """(M, 2): each row's azimuth and elevation."""
         return None if self.geometry is None else np.asarray(self.geometry.directions)
 
 
-def steering_of(geometry: Any) -> Steering:
-    steering: Steering = geometry.plane_waves().view(Steering)
+def steering_of(geometry: Any, vectors: Array | None = None) -> Steering:
+    values = geometry.plane_waves() if vectors is None else vectors
+    steering: Steering = values.view(Steering)
     steering.geometry = geometry
     return steering
+
+
+def restored(state: tuple[Any, ...] | None, vectors: Array) -> Steering:
+    return steering_of(state and _native.view_from_state(state), vectors)
 
 
 def array_positions(array: ArrayDescription) -> Array:

@@ -49,6 +49,21 @@ core::array_view make_view(handle array,
              follow_rx_freq && !frequency.is_none() };
 }
 
+py::tuple to_state(const core::array_view& view)
+{
+    return py::make_tuple(from_matrix<double>(view.positions.transpose()), view.frequency,
+                          from_matrix<double>(view.directions.transpose()), view.heading,
+                          view.follows_rx_freq);
+}
+
+core::array_view from_state(const py::tuple& state)
+{
+    const Eigen::MatrixXd directions = to_vectors<double>("directions", state[2]);
+    core::require_between("the angles of a direction", directions.rows(), 2, 2);
+    return { to_positions(state[0]), to_number("frequency", state[1]), directions,
+             to_optional_number("heading_deg", state[3]), state[4].cast<bool>() };
+}
+
 } // namespace
 
 void bind_geometry(py::module_& module)
@@ -67,6 +82,7 @@ void bind_geometry(py::module_& module)
     });
     py::class_<core::array_view>(module, "array_view")
         .def(py::init(&make_view))
+        .def("state", &to_state)
         .def("plane_waves",
              [](const core::array_view& view) {
                  return from_matrix<core::complex>(view.plane_waves().transpose());
@@ -75,6 +91,7 @@ void bind_geometry(py::module_& module)
         .def_property_readonly("directions", [](const core::array_view& view) {
             return from_matrix<double>(view.directions.transpose());
         });
+    module.def("view_from_state", &from_state);
 }
 
 } // namespace gr::clutter::python

@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from gnuradio import clutter
+from harness import run, single, tag
 
 LIGHT = 299792458
 POSITIONS = np.array([[0.25, 0, 0], [0, 0.5, 0.125], [-0.25, -1, 0]])
@@ -37,9 +41,49 @@ def test_compass_bearings_run_clockwise_from_the_heading():
     assert np.allclose(bearing, clutter.array_steering("uca:5:0.3", -30))
 
 
+COPIES = {
+    "method": lambda bank: bank.copy(),
+    "copy": copy.copy,
+    "deepcopy": lambda bank: copy.deepcopy([bank])[0],
+    "pickle": lambda bank: pickle.loads(pickle.dumps(bank)),
+    "oldest pickle": lambda bank: pickle.loads(pickle.dumps(bank, 0)),
+    "newest pickle": lambda bank: pickle.loads(pickle.dumps(bank, -1)),
+    "astype": lambda bank: bank.astype(np.complex64),
+    "slice": lambda bank: bank[20:200:2],
+    "choice": lambda bank: bank[bank.angles[:, 0] < 200],
+    "elements": lambda bank: bank[:, [0, 3, 2, 4]],
+}
+
+
+@pytest.mark.parametrize("name", COPIES)
+def test_copies_and_parts_follow_a_retune(name):
+    """The gains that were put into the vectors go with them."""
+    gains, compass = np.exp(1j * np.arange(5)), {"compass": True, "heading_deg": 33}
+    bank = clutter.array_steering("uca:5:0.2", range(360), 433e6, **compass)
+    bank *= gains
+    wave = gains * clutter.array_steering("uca:5:0.2", 70, 300e6, **compass)[0]
+    wave = wave[[0, 3, 2, 4]] if name == "elements" else wave
+    matrix = 100 * np.outer(wave, wave.conj()) + np.eye(len(wave))
+    found = run(
+        single(matrix.T.reshape(1, -1)),
+        clutter.direction_spectrum_c(COPIES[name](bank)),
+        floats=(0,),
+        tags=[tag(0, "rx_freq", 300e6)],
+        port="detections",
+    )
+    assert [one["azimuth_deg"] for one in found.messages] == pytest.approx([70], abs=0.1)
+
+
+def test_a_row_knows_its_direction_and_a_copy_has_its_own_values():
+    bank = clutter.array_steering("uca:5:0.3", [10, 30], elevation_deg=[0, 20])
+    assert bank[-1].angles.tolist() == bank[3][:4].angles.tolist() == [[30, 20]]
+    assert not any(np.shares_memory(bank, COPIES[n](bank)) for n in ("method", "copy"))
+
+
 def test_derived_arrays_carry_no_geometry():
     steering = clutter.array_steering("uca:5:0.3", range(360))
-    assert steering[::2].angles is None
+    for other in (steering.T, steering[:, 0], steering[[1, 2], [3, 4]], steering[None]):
+        assert other.angles is None and other.copy().angles is None
     assert type(2 * steering) is np.ndarray and isinstance(steering.real.max(), float)
     steering *= 2
     assert len(steering.angles) == 360
