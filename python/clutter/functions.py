@@ -3,12 +3,13 @@
 
 They take 32- and 64-bit arrays of any strides, work in 64 bits, release the GIL and keep
 no state. Real input selects the real formulas. A bad setting raises ValueError; bad
-samples never raise, and show in the result's status.
+samples never raise, and show in the result's status. Masked samples are left out.
 """
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
+from .masks import dead_channels, unmasked
 from .results import Array, Covariance, Detections, Reconstruction, Status
 
 DEFAULT_TOLERANCE: float = _native.default_tolerance
@@ -41,7 +42,7 @@ def estimate_covariance(
             neighbouring elements of a uniform line, and has that size.
     """
     fields = _native.estimate_covariance(
-        snapshots,
+        unmasked(snapshots),
         shrinkage,
         estimator,
         steering,
@@ -78,8 +79,9 @@ def anmf(
         integration: each statistic joins so many cells, ending with its own, as 1 minus
             the geometric mean of 1 minus theirs.
     """
+    cells = unmasked(cells, dead_channels(training))
     statistic, threshold, status, used, rank = _native.anmf(
-        cells, steering, training, pfa, shrinkage, tolerance, integration
+        cells, steering, unmasked(training), pfa, shrinkage, tolerance, integration
     )
     return Detections(
         statistic, threshold, statistic > threshold, Status(status), used, rank
@@ -135,7 +137,7 @@ def reconstruct(
         threads: as in estimate_covariance.
     """
     fields = _native.reconstruct(
-        snapshots, dictionary, interference, pfa, method, threads
+        unmasked(snapshots), dictionary, interference, pfa, method, threads
     )
     if np.ndim(snapshots) == 3:
         return Reconstruction(*fields)

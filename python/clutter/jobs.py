@@ -8,11 +8,18 @@ from numpy.typing import ArrayLike
 from . import _native, tables
 from .arrays import ArrayDescription
 from .functions import DEFAULT_TOLERANCE
+from .masks import centred, dead_channels, unmasked
 from .results import Array, Rows, rows_of
 
 
-def samples_of(name: str, values: Any, axes: tuple[int, ...], shape: str) -> Array:
-    array = np.asanyarray(values)
+def samples_of(
+    name: str,
+    values: Any,
+    axes: tuple[int, ...],
+    shape: str,
+    snapshot_axes: int | tuple[int, ...] = 0,
+) -> Array:
+    array = np.asarray(unmasked(values, dead_channels(values, snapshot_axes)))
     if array.ndim not in axes or 0 in array.shape or array.dtype.kind not in "biufc":
         raise ValueError(
             f"{name} is {array.dtype} of shape {array.shape},"
@@ -54,7 +61,9 @@ def find_targets(
         tuning: num_training, guard, refit_interval, band, shrinkage, tolerance and
             calibrate. These and the other keywords are range_doppler_detector's.
     """
-    cube = np.atleast_3d(samples_of("cube", cube, (2, 3), "(pulses, cells[, channels])"))
+    cube = np.atleast_3d(
+        samples_of("cube", cube, (2, 3), "(pulses, cells[, channels])", 1)
+    )
     total, samples, channels = cube.shape
     cells = samples - (0 if waveform is None else np.size(waveform) - 1)
     if cells < 3:
@@ -120,6 +129,8 @@ def find_directions(
     if covariance is None:
         values = samples_of("snapshots", snapshots, (2,), "(samples, N)")
         length = min(len(values), 1024 if num_snapshots is None else num_snapshots)
+    elif _native.is_masked(covariance):
+        raise ValueError("covariance has masked values, but only samples may have")
     else:
         values = samples_of("covariance", covariance, (2, 3), "(N, N) or (windows, N, N)")
         if values.shape[-1] != values.shape[-2] or forward_backward or subarray:
@@ -166,7 +177,7 @@ def find_scatterers(
         pulses: (pulses, cells, 4), for HH, HV, VH and VV. The other keywords are
             polarimetric_detector_c's.
     """
-    values = samples_of("pulses", pulses, (3,), "(pulses, cells, 4)")
+    values = samples_of("pulses", pulses, (3,), "(pulses, cells, 4)", (0, 1))
     if values.shape[2] != 4:
         raise ValueError(f"pulses has the shape {values.shape}, not (pulses, cells, 4)")
     records, status, _ = _native.find_scatterers(
@@ -199,7 +210,7 @@ def find_objects(
         tuning: shrinkage, frequency_mhz, time_zero_ns, dewow_mhz, background,
             gain_periods and threads. These and the other keywords are gpr_detector's.
     """
-    values = samples_of("traces", traces, (2,), "(traces, samples)")
+    values = samples_of("traces", centred(traces), (2,), "(traces, samples)")
     records, status, _ = _native.find_objects(
         values,
         tables.OBJECT_COLUMNS,

@@ -15,6 +15,16 @@ namespace {
                           ", but must be " + allowed);
 }
 
+bool holds_mask(py::handle value, int axes)
+{
+    if (py::isinstance<py::list>(value) || py::isinstance<py::tuple>(value))
+        return axes > 0 && std::any_of(value.begin(), value.end(), [&](py::handle part) {
+                   return holds_mask(part, axes - 1);
+               });
+    return py::isinstance<py::array>(value) && py::hasattr(value, "mask") &&
+           py::module_::import("numpy.ma").attr("is_masked")(value).cast<bool>();
+}
+
 } // namespace
 
 double to_number(const char* name, py::handle value)
@@ -63,9 +73,19 @@ std::string to_path(py::handle value)
     return py::module_::import("os").attr("fsencode")(value).cast<std::string>();
 }
 
+bool is_masked(py::handle value)
+{
+    // Deeper lists are no array, and may hold themselves.
+    constexpr int most_axes = 32;
+    return holds_mask(value, most_axes);
+}
+
 py::array to_array(
     const char* name, py::handle value, int least_axes, int most_axes, const char* shape)
 {
+    if (is_masked(value))
+        throw py::value_error(std::string(name) +
+                              " has masked values, but only samples may have");
     py::array array = py::array::ensure(value);
     if (!array ||
         std::string_view("biufc").find(array.dtype().kind()) == std::string_view::npos)

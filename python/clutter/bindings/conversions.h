@@ -31,7 +31,11 @@ core::tyler_options to_tyler_options(py::handle shrinkage, py::handle tolerance)
 core::shrinkage_setting to_shrinkage(py::handle value);
 std::string to_path(py::handle value);
 
-//! An array of numbers with `least_axes` to `most_axes` axes, described by `shape`.
+//! Whether an array, or one in nested lists, has a masked value.
+bool is_masked(py::handle value);
+
+//! An array of numbers, none masked, with `least_axes` to `most_axes` axes, described by
+//! `shape`.
 py::array to_array(
     const char* name, py::handle value, int least_axes, int most_axes, const char* shape);
 

@@ -247,6 +247,7 @@ auto for_type_of(std::initializer_list<py::handle> values, const Body& body)
 void bind_functions(py::module_& module)
 {
     using py::handle;
+    module.def("is_masked", &is_masked);
     module.def("estimate_covariance", [](handle snapshots, handle shrinkage,
                                          const std::string& estimator, handle steering,
                                          handle tolerance, handle threads,

@@ -17,6 +17,13 @@ def single(array):
     return array.astype(np.complex64 if np.iscomplexobj(array) else np.float32)
 
 
+def hidden(values, where):
+    """Masked, over values that would spoil any result."""
+    values, mask = values.copy(), np.zeros(values.shape, bool)
+    values[where], mask[where] = -9999, True
+    return np.ma.array(values, mask=mask)
+
+
 def tag(offset, key, value):
     if key == "rx_time":
         value = pmt.make_tuple(pmt.from_uint64(value[0]), pmt.from_double(value[1]))

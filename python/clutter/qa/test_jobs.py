@@ -10,6 +10,7 @@ import pytest
 from gnuradio import clutter
 from gnuradio.clutter import Status
 from gnuradio.clutter.cli import main
+from harness import hidden
 from simulation import gaussian
 
 CIRCLE, CARRIER = "uca:5:0.2", 433e6
@@ -64,6 +65,27 @@ def test_find_targets(rng, assert_as_command, tmp_path, channels):
     options = "--pulses 16 --pfa 1e-4 --prf 1000 --frequency 1e9 --sample-rate 1e6"
     waveform = ["--waveform", tmp_path / "chirp.npy"]
     assert_as_command(rows, "radar", cube, *options.split(), *waveform)
+
+
+def test_masked_samples_are_left_out_of_every_job(rng):
+    cube = cube_with_a_target(rng)
+    for where in (np.s_[:, 60], np.s_[5], np.s_[..., 2]):
+        rows = clutter.find_targets(hidden(cube, where), waveform=CHIRP, pfa=1e-6)
+        assert set(rows["cell"]) == {30}
+
+    x = two_sources(rng, 3000)
+    rows = clutter.find_directions(hidden(x, np.s_[::2, 1]), BANK)
+    assert rows["azimuth_deg"] == pytest.approx([70, -100], abs=1)
+    assert rows.status == Status.DROPPED_SNAPSHOTS
+
+    rows = clutter.find_scatterers(hidden(sea_with_a_helix(rng), np.s_[::3, 20, 0]))
+    assert set(rows["cell"]) == {11}
+
+    traces = clutter.gpr_scene_source().traces() + 1000
+    expected = sorted(clutter.find_objects(traces, 0.1, 0.02, "stack")["trace"])
+    for where in (np.s_[::16, 200], np.s_[:, -20:]):
+        rows = clutter.find_objects(hidden(traces, where), 0.1, 0.02, "stack")
+        assert expected and sorted(rows["trace"]) == pytest.approx(expected, abs=2)
 
 
 def test_find_directions(rng, assert_as_command):
