@@ -120,7 +120,8 @@ documentation: |-
   Inputs
   in: snapshots, as one stream of vectors of length N or, with Parallel Streams, as N \
   streams.
-  covariance: a PDU with a new N x N background, as the Covariance Estimator sends.
+  covariance: a PDU with a new N x N background, as the Covariance Estimator sends. \
+  Without another background, the output waits up to 2 s for the first.
   reset: any message restarts the training.
 
   Outputs

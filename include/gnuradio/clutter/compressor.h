@@ -11,10 +11,10 @@ namespace gr::clutter {
  * the background.
  *
  * The background is white unless it is given, is trained, or arrives as a PDU on the
- * message port `covariance`. From the first sample that a matrix applies to, the tag
- * `compression` carries it, `compression_background` the covariance of the compressed
- * background, `compression_snapshots` what that was estimated from, and
- * `compression_loss_db` the worst atom's loss of SINR.
+ * message port `covariance`, whose first is waited for. From the first sample that a
+ * matrix applies to, the tag `compression` carries it, `compression_background` the
+ * covariance of the compressed background, `compression_snapshots` what that was
+ * estimated from, and `compression_loss_db` the worst atom's loss of SINR.
  */
 template <class Sample>
 class CLUTTER_API compressor : public snapshot_processor

@@ -40,6 +40,7 @@ public:
           d_weights(Eigen::VectorXcd::Zero(dim)),
           d_output(length)
     {
+        most_lag = double(length);
     }
 
     void set_steering(const steering_for<gr_complex>& steering) override

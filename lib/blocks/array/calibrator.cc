@@ -45,6 +45,8 @@ public:
           d_output(ports.dim, batch)
     {
         check(steering);
+        // No calibration, measured or loaded, has a longer delay.
+        most_lag = double(options.num_snapshots + options.max_delay);
         message_port_register_out(keys().calibration);
         on_message(keys().calibrate, [this](const pmt::pmt_t&) { begin_measuring(); });
         if (!options.path.empty() && std::filesystem::exists(options.path))

@@ -83,12 +83,19 @@ private:
     void follow(const std::vector<gr::tag_t>& tags) override
     {
         snapshot_block::follow(tags);
+        std::optional<core::timestamp> time;
+        std::optional<std::uint64_t> first_snapshot;
         for (const gr::tag_t& tag : tags) {
             if (tag.key == keys().index && pmt::is_uint64(tag.value))
-                d_window_index = pmt::to_uint64(tag.value);
+                first_snapshot = pmt::to_uint64(tag.value);
+            else if (tag.key == keys().rx_time)
+                time = to_timestamp(tag.value);
             else if (tag.key == keys().effective_snapshots)
                 d_snapshots = std::max(1.0, to_number(tag.value).value_or(d_snapshots));
         }
+        // The estimator tags every window whose time it knows.
+        if (first_snapshot)
+            d_window = { *first_snapshot, time };
     }
 
     index process(bool /*draining*/) override
@@ -100,8 +107,8 @@ private:
         report(flags, output_position());
         count_bad_snapshots((flags & core::status::no_estimate) != 0 ? 1 : 0);
 
-        stream_place place = place_of(output_position());
-        place.index = std::exchange(d_window_index, std::nullopt).value_or(place.index);
+        const stream_place place =
+            std::exchange(d_window, std::nullopt).value_or(place_of(output_position()));
         index rank = 0;
         for (const array::bearing& found : d_finder.bearings()) {
             if (rank < d_azimuths.size())
@@ -125,7 +132,7 @@ private:
     double d_snapshots;
     core::matrix<complex> d_covariance;
     bool d_is_filled = false;
-    std::optional<std::uint64_t> d_window_index;
+    std::optional<stream_place> d_window;
     Eigen::VectorXf d_spectrum;
     Eigen::VectorXf d_azimuths;
 };

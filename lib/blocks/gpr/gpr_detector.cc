@@ -24,6 +24,7 @@ public:
           d_detector(std::move(detector)),
           d_trace(sampling.samples, 1)
     {
+        most_lag = double(d_detector.most_lag());
         message_port_register_out(keys().detections);
     }
 

@@ -20,7 +20,7 @@ class detector_block final : public snapshot_block<anmf_detector<Sample>, Sample
 public:
     detector_block(core::detector_stream<wide> detector,
                    const steering_for<Sample>& steering,
-                   bool has_training_stream,
+                   const training_options& training,
                    const input_options& input,
                    index event_gap)
         : base("anmf_detector",
@@ -28,11 +28,13 @@ public:
                input,
                gr::io_signature::make(
                    1, 2, static_cast<int>(steering.vectors.cols() * sizeof(float))),
-               has_training_stream),
+               training.mode == training_mode::stream),
           d_steering(steering),
           d_detector(std::move(detector)),
           d_events(steering.vectors, event_gap)
     {
+        this->lead = training.mode == training_mode::stream ? double(training.lead) : 0;
+        this->most_lag = double(d_detector.most_lag()) + this->lead;
         this->message_port_register_out(keys().detections);
         this->message_port_register_out(keys().events);
     }
@@ -163,8 +165,7 @@ auto anmf_detector<Sample>::make(const steering_for<Sample>& steering,
     core::detector_stream<core::wide<Sample>> detector(steering.vectors, num_training,
                                                        options, training);
     return gnuradio::make_block_sptr<detector_block<Sample>>(
-        std::move(detector), steering, training.mode == training_mode::stream, input,
-        event_gap);
+        std::move(detector), steering, training, input, event_gap);
 }
 
 template class anmf_detector<gr_complex>;

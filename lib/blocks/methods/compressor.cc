@@ -10,11 +10,26 @@ namespace gr::clutter {
 namespace {
 
 constexpr index batch_values = 4096;
+//! How much is held back for a first `covariance` message, and for how long.
+constexpr index most_waiting_values = 1 << 20;
+constexpr std::chrono::seconds patience{ 2 };
+//! For each value of a snapshot, the snapshots that stand in if it does not come.
+constexpr index stand_in_snapshots = 8;
+
+double fact(const pmt::pmt_t& pdu, const char* key)
+{
+    const bool has_facts = pmt::is_pair(pdu) && pmt::is_dict(pmt::car(pdu));
+    return has_facts ? to_number(pmt::dict_ref(pmt::car(pdu), pmt::mp(key), pmt::PMT_NIL))
+                           .value_or(0)
+                     : 0;
+}
 
 template <class Sample>
-class compressor_block final : public snapshot_block<compressor<Sample>, Sample>
+class compressor_block final
+    : public connection_aware<snapshot_block<compressor<Sample>, Sample>>
 {
-    using base = snapshot_block<compressor<Sample>, Sample>;
+    using base = connection_aware<snapshot_block<compressor<Sample>, Sample>>;
+    using clock = std::chrono::steady_clock;
     using wide = core::wide<Sample>;
     using matrix = core::matrix<wide>;
 
@@ -34,21 +49,18 @@ public:
           d_options(options),
           d_training_length(num_training),
           d_is_training(num_training > 0),
-          d_must_wait(d_is_training),
           d_compressed(dim_out, std::max<index>(8, batch_values / dim())),
-          d_held(dim(), std::max(num_training, d_compressed.cols()))
+          d_held(dim(), std::max(num_training, most_waiting()))
     {
+        this->most_lag = double(num_training);
         adopt(background);
         // Only the latest covariance matters, so the design waits for the next snapshot.
         this->on_message(keys().covariance, [this](const pmt::pmt_t& message) {
+            if (std::llround(fact(message, "status")) & core::status::no_estimate)
+                return;
             d_waiting_background = to_matrix<wide>(message, dim(), dim());
-            const bool has_facts =
-                pmt::is_pair(message) && pmt::is_dict(pmt::car(message));
-            d_waiting_snapshots =
-                has_facts ? to_number(pmt::dict_ref(pmt::car(message),
-                                                    pmt::mp("snapshots"), pmt::PMT_NIL))
-                                .value_or(0)
-                          : 0;
+            d_waiting_snapshots = fact(message, "snapshots");
+            this->wake();
         });
     }
 
@@ -67,6 +79,38 @@ public:
 
 private:
     index dim() const { return d_dim; }
+    index most_waiting() const { return most_waiting_values / dim(); }
+
+    void connected(const pmt::pmt_t& port) override
+    {
+        const auto guard = this->lock();
+        if (port == keys().covariance && d_training_length == 0) {
+            d_has_sender = true;
+            this->most_lag = double(most_waiting());
+        }
+    }
+
+    //! A white background would pass the interference on as sources meanwhile.
+    bool awaits_message() const { return d_has_sender && d_background.size() == 0; }
+    bool is_patient() const
+    {
+        return !d_wait_began || clock::now() < *d_wait_began + patience;
+    }
+
+    bool is_held_up(bool draining) override
+    {
+        return awaits_message() && d_waiting_background.size() == 0 && d_is_gathering &&
+               d_held.size() >= (draining ? 1 : most_waiting()) && is_patient();
+    }
+
+    //! The snapshots that are gathered and trained on before any is compressed.
+    index wanted() const
+    {
+        if (!awaits_message())
+            return d_is_training ? d_training_length : 0;
+        return is_patient() ? most_waiting()
+                            : std::min(most_waiting(), stand_in_snapshots * dim());
+    }
 
     //! \param snapshots What the background was estimated from; 0 if it is exact.
     void adopt(const matrix& background, double snapshots = 0)
@@ -95,27 +139,39 @@ private:
         return d_held.space(d_is_training ? d_training_length - d_held.size()
                                           : d_compressed.cols());
     }
-    void filled(index count) override { d_held.grow(count); }
+    void filled(index count) override
+    {
+        d_held.grow(count);
+        if (!d_wait_began && awaits_message())
+            d_wait_began = clock::now();
+    }
+
+    void adopt_waiting()
+    {
+        if (d_waiting_background.size() == 0)
+            return;
+        const matrix background = std::exchange(d_waiting_background, {});
+        this->log_failure("a covariance",
+                          [&] { adopt(background, d_waiting_snapshots); });
+    }
 
     index process(bool draining) override
     {
-        if (d_must_wait && d_held.size() < (draining ? 1 : d_training_length))
-            return 0;
-        if (std::exchange(d_must_wait, false))
-            train();
         const index count = std::min(d_held.size(), d_compressed.cols());
+        d_is_gathering |= count == 0;
         if (count == 0)
             return 0;
-        if (d_waiting_background.size() > 0) {
-            const matrix background = std::exchange(d_waiting_background, {});
-            this->log_failure("a covariance",
-                              [&] { adopt(background, d_waiting_snapshots); });
+        adopt_waiting();
+        if (const index length = wanted(); d_is_gathering && length > 0) {
+            if (d_held.size() < length && !draining)
+                return 0;
+            train(std::max(length, d_held.size()));
         }
+        d_is_gathering = false;
         announce();
         const auto batch = d_held.range(d_held.begin(), d_held.begin() + count);
         report_unusable(d_projector.apply(batch, d_compressed.leftCols(count)), count);
         d_held.drop_before(d_held.begin() + count);
-        d_must_wait = d_is_training && d_held.size() == 0;
         return count;
     }
 
@@ -151,15 +207,18 @@ private:
     }
 
     // The training snapshots were held back, so their own matrix compresses them too.
-    void train()
+    void train(index length)
     {
         matrix estimate(dim(), dim());
-        const core::fit_summary summary =
-            core::covariance_estimator<wide>(dim(), d_training_length)
-                .estimate(d_held.all(), estimate);
+        const core::fit_summary summary = core::covariance_estimator<wide>(dim(), length)
+                                              .estimate(d_held.all(), estimate);
         if (summary.snapshots > 0) {
+            if (awaits_message())
+                this->d_logger->warn("no covariance has come; the first snapshots' own "
+                                     "is used until one does");
             d_waiting_background = std::move(estimate);
             d_waiting_snapshots = double(summary.snapshots);
+            adopt_waiting();
         }
         // After a window that was cut short, or mostly silent, the next one is used too.
         d_is_training = 2 * (d_held.size() - core::count_unusable<wide>(d_held.all())) <
@@ -176,7 +235,6 @@ private:
     void restart(stream_break cause) override
     {
         d_is_training |= cause == stream_break::new_scene && d_training_length > 0;
-        d_must_wait = d_is_training;
         // The tags may have been lost with the samples, or a new block may be listening.
         d_is_announced = false;
     }
@@ -194,7 +252,10 @@ private:
 
     const index d_training_length;
     bool d_is_training;
-    bool d_must_wait; //!< The snapshots that are held are still to be trained on.
+    bool d_is_gathering =
+        true; //!< None of the snapshots that are held has been compressed.
+    bool d_has_sender = false;
+    std::optional<clock::time_point> d_wait_began;
 
     matrix d_compressed;
     snapshot_history<wide> d_held;

@@ -36,6 +36,8 @@ public:
           d_estimator(std::move(estimator)),
           d_matrix(options.dim_out(dim), options.dim_out(dim))
     {
+        this->outputs_per_input = 1 / double(length - overlap);
+        this->most_lag = double(length) * this->outputs_per_input;
         this->message_port_register_out(keys().covariance);
     }
 
@@ -128,9 +130,12 @@ private:
     void follow(const std::vector<gr::tag_t>& tags) override
     {
         for (gr::tag_t tag : tags) {
-            if (tag.key == keys().rx_rate)
-                tag.value = pmt::from_double(to_number(tag.value).value_or(0) /
-                                             double(d_length - d_overlap));
+            if (tag.key == keys().rx_rate) {
+                const std::optional<double> rate = this->snapshot_rate();
+                if (!rate)
+                    continue;
+                tag.value = pmt::from_double(*rate / double(d_length - d_overlap));
+            }
             if (tag.key != keys().rx_time && tag.key != keys().index)
                 this->forward(tag, this->output_position());
         }

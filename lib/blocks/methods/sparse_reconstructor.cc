@@ -46,7 +46,8 @@ public:
         apply({ model, options, {} });
         // A default buffer holds so few wide items that thread switches outweigh the
         // work.
-        this->ask_for_roomy_outputs(4096, 8 << 20);
+        ask_for_roomy_outputs(*this, 4096, 8 << 20);
+        this->most_lag = double(length);
         this->message_port_register_out(keys().detections);
     }
 

@@ -37,6 +37,7 @@ public:
           d_imager(cells, options),
           d_frame(cells * input.channels, length)
     {
+        most_lag = double(length);
         d_image.raw_powers.setZero(cells, length);
         message_port_register_out(keys().detections);
     }

@@ -38,6 +38,9 @@ public:
           d_burst(shape.dim(), shape.cells),
           d_timing(shape.pulses, d_pulse.cols(), framing)
     {
+        outputs_per_input =
+            double(shape.cells) / double(shape.pulses) / d_timing.period();
+        most_lag = double(shape.cells) + double(d_delay) * outputs_per_input;
     }
 
     std::uint64_t dropped_bursts() const override
@@ -60,15 +63,6 @@ private:
         std::optional<double> rate;
     };
 
-    std::optional<double> sample_rate() const
-    {
-        constexpr index span = 1 << 30;
-        const auto now = place_of(d_next).time;
-        const auto later = place_of(d_next + span).time;
-        return now && later ? std::optional(double(span) / (*later - *now))
-                            : std::nullopt;
-    }
-
     void restart(stream_break cause) override
     {
         if (cause == stream_break::window_end)
@@ -76,7 +70,7 @@ private:
         if (cause == stream_break::new_scene)
             d_timing.abandon();
         if (!d_break || cause == stream_break::gap)
-            d_break = { cause, place_of(d_next).time, sample_rate() };
+            d_break = { cause, place_of(d_next).time, snapshot_rate() };
     }
 
     //! \param is_timed Whether the next sample has an `rx_time` of its own.
@@ -89,7 +83,7 @@ private:
         const auto time = place_of(d_next).time;
         std::optional<index> lost;
         if (is_timed && time && expected && rate &&
-            std::abs(sample_rate().value_or(0) / *rate - 1) < 1e-9) {
+            std::abs(snapshot_rate().value_or(0) / *rate - 1) < 1e-9) {
             const double samples = std::round((*time - *expected) * *rate);
             if (samples >= 0 && samples < 1e15)
                 lost = static_cast<index>(samples);

@@ -20,6 +20,8 @@ public:
     //! \param window The samples that are kept of each pulse.
     pulse_timing(index pulses, index window, const framing_options& options);
 
+    //! Samples from pulse to pulse. Tagged pulses may be further apart.
+    double period() const { return d_period; }
     //! The pulse of the burst that is being gathered or awaited.
     index pulse() const { return d_pulse; }
     //! The samples of it that are held; if negative, those to skip before its first.

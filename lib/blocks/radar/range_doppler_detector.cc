@@ -30,6 +30,7 @@ public:
           d_detector(shape, units.tune(options)),
           d_cells(shape.dim(), shape.cells)
     {
+        most_lag = double(shape.cells);
         message_port_register_out(keys().detections);
     }
 

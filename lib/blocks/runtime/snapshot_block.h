@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "blocks/runtime/last_error.h"
-#include "blocks/runtime/publishing.h"
+#include "blocks/internals/buffers.h"
+#include "blocks/internals/message_queues.h"
+#include "blocks/runtime/block_tags.h"
+#include "blocks/runtime/reporting_block.h"
 #include "blocks/runtime/snapshot_ports.h"
 #include "blocks/runtime/stream_clock.h"
 #include "core/detect/snapshot_history.h"
 
-#include <gnuradio/clutter/snapshot_processor.h>
-
-#include <atomic>
-#include <map>
-#include <mutex>
+#include <thread>
 
 namespace gr::clutter {
 
@@ -23,24 +21,25 @@ using core::snapshot_history;
  * A derived block says where the next snapshots go, works on those it holds, and writes
  * its results. It is never handed input while it has work or output left, so nothing that
  * it sees depends on how the scheduler cuts the stream. A position counts snapshots, or
- * output items, since the block was made.
+ * output items, since the block was made. lock() is held in every virtual call. A block
+ * that holds snapshots back, or changes their rate, says so in its stream_timing.
  */
 template <class Interface, class Sample>
-class snapshot_block : public Interface
+class snapshot_block : public reporting_block<Interface>, public stream_timing
 {
 public:
-    core::status_flags status() const final { return d_all_flags; }
-    std::uint64_t bad_snapshots() const final { return d_bad_snapshots; }
-    std::string error() const final { return d_error.text(); }
-
     bool start() final
     {
         // After lock() and unlock(), the samples that were under way are gone.
-        const auto guard = lock();
+        const auto guard = this->lock();
         d_resumed = d_position > 0;
-        d_ending = d_finished = false;
+        d_ending = false;
         if (d_resumed)
             interrupt(stream_break::gap);
+        d_finished = !this->record_failure([&] {
+            d_lag_room.make();
+            d_clock.start();
+        });
         return true;
     }
 
@@ -57,17 +56,13 @@ public:
                      gr_vector_void_star& outputs) final
     {
         d_pace.wait_for_readers();
-        const auto guard = lock();
-        try {
-            call now{ ninput_items, inputs, outputs, noutput_items };
-            run(now);
-            return d_finished && now.produced == 0 ? gr::block::WORK_DONE
-                                                   : int(now.produced);
-        } catch (const std::exception& failure) {
-            // An exception would kill this thread and leave the flowgraph hanging.
-            d_error.record(failure, *this->d_logger);
-            return gr::block::WORK_DONE;
-        }
+        if (std::exchange(d_is_held_up, false))
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        const auto guard = this->lock();
+        call now{ ninput_items, inputs, outputs, noutput_items };
+        const bool has_run = this->record_failure([&] { run(now); });
+        return !has_run || (d_finished && now.produced == 0) ? gr::block::WORK_DONE
+                                                             : int(now.produced);
     }
 
 protected:
@@ -80,19 +75,20 @@ protected:
                    gr::io_signature::sptr output_signature,
                    bool side_input = false,
                    index most_dim = core::limits::dim)
-        : Interface(block_name,
-                    snapshot_ports<Sample>{ dim, input.streams }.signature(
-                        side_input ? 2 : 1, most_dim),
-                    std::move(output_signature)),
+        : reporting_block<Interface>(
+              block_name,
+              snapshot_ports<Sample>{ dim, input.streams }.signature(side_input ? 2 : 1,
+                                                                     most_dim),
+              std::move(output_signature)),
           d_main{ dim, input.streams },
           d_side{ dim, input.streams, d_main.count() },
           d_has_side(side_input),
-          d_clock(input.snapshot_rate)
+          d_clock(*this, *this->d_logger, input.snapshot_rate)
     {
         this->set_tag_propagation_policy(gr::block::TPP_DONT);
-        if (input.streams)
-            ask_for_roomy_buffers();
-        on_message(keys().reset, [this](const pmt::pmt_t&) { reset(); });
+        if (input.streams && dim <= most_roomy_ports)
+            ask_for_roomy_buffers(*this);
+        this->on_message(keys().reset, [this](const pmt::pmt_t&) { reset(); });
     }
 
     //! Room for at least one more snapshot.
@@ -116,6 +112,10 @@ protected:
      * \param draining No more snapshots will join those held.
      */
     virtual index process(bool draining) = 0;
+    //! Whether neither process() nor more input can help until a message has come.
+    virtual bool is_held_up(bool /*draining*/) { return false; }
+    //! Has process() called again, although no input has come.
+    void wake() { d_awaited = nullptr; }
     //! Writes `count` of the ready items, from `first` on, at `offset` in the outputs.
     virtual void
     write(gr_vector_void_star& outputs, index offset, index first, index count) = 0;
@@ -129,6 +129,8 @@ protected:
     virtual void retuned() {}
     //! The stream's latest `rx_freq`.
     std::optional<double> frequency() const { return d_clock.frequency(); }
+    //! Snapshots per second, if that is known.
+    std::optional<double> snapshot_rate() const { return d_clock.rate(); }
 
     //! Room for the side input that is needed before more of the main one; often none.
     virtual core::matrix_out<wide> side_space() { return d_no_space; }
@@ -141,63 +143,6 @@ protected:
     {
         for (const gr::tag_t& tag : tags)
             forward(tag, d_position);
-    }
-
-    //! Keeps general_work() out. It is held in every virtual call above.
-    [[nodiscard]] std::unique_lock<std::mutex> lock() const
-    {
-        return std::unique_lock(d_mutex);
-    }
-
-    //! A handler that throws has its message logged and ignored.
-    template <class Handler>
-    void on_message(const pmt::pmt_t& port, Handler handler)
-    {
-        this->message_port_register_in(port);
-        this->set_msg_handler(port, [this, handler](const pmt::pmt_t& message) {
-            const auto guard = lock();
-            log_failure("a message", [&] { handler(message); });
-        });
-    }
-
-    template <class Action>
-    bool log_failure(const char* subject, const Action& action)
-    {
-        try {
-            action();
-            return true;
-        } catch (const std::exception& failure) {
-            this->d_logger->warn("ignored {}: {}", subject, failure.what());
-            return false;
-        }
-    }
-
-    //! Asks for output buffers of `most_items`, halved until they fit in `most_bytes`.
-    void ask_for_roomy_outputs(long most_items, long most_bytes)
-    {
-        const auto outputs = this->output_signature();
-        for (int port = 0; port < outputs->max_streams(); ++port) {
-            long count = most_items;
-            while (count > 4 && count * outputs->sizeof_stream_item(port) > most_bytes)
-                count /= 2;
-            this->set_min_output_buffer(port, count);
-        }
-    }
-
-    bool has_listener(const pmt::pmt_t& port)
-    {
-        return !pmt::is_null(this->message_subscribers(port));
-    }
-
-    void publish(core::detection found,
-                 const stream_place& place,
-                 const pmt::pmt_t& port = keys().detections)
-    {
-        if (!has_listener(port))
-            return;
-        found.index = place.index;
-        found.rx_time = place.time;
-        this->message_port_pub(port, to_message(found));
     }
 
     stream_place place_of(index position) const
@@ -215,32 +160,27 @@ protected:
         tag.key = key;
         tag.value = value;
         tag.srcid = this->alias_pmt();
-        d_output_tags.emplace(position, tag);
+        d_output_tags.add(position, tag);
     }
 
     void forward(const gr::tag_t& tag, index position)
     {
         if (tag.key != keys().status)
-            d_output_tags.emplace(position, tag);
+            d_output_tags.add(position, tag);
     }
 
     //! Gives the status of the output from `position` on.
     void report(core::status_flags flags, index position)
     {
-        d_all_flags |= flags;
+        this->raise(flags);
         if (std::exchange(d_flags, flags) != flags)
             tag_output(position, keys().status, pmt::from_long(flags));
     }
 
-    //! Adds to status() without a tag.
-    void raise(core::status_flags flags) { d_all_flags |= flags; }
-
-    void count_bad_snapshots(index count) { d_bad_snapshots += count; }
-
 private:
     //! Bounds how long a setter waits for general_work().
     static constexpr int most_steps_per_call = 256;
-    static constexpr std::size_t most_spare_tags = 32;
+    static constexpr index most_roomy_ports = 32;
 
     struct call {
         const gr_vector_int& counts;
@@ -251,41 +191,25 @@ private:
         index offered = 0;
         index taken = 0;
         index side_taken = 0;
-        std::size_t next_tag = 0;
     };
-
-    //! Each call wakes a thread for every stream, which costs more than the work on the
-    //! contents of a default buffer.
-    void ask_for_roomy_buffers()
-    {
-        constexpr long roomy_items = 1 << 16;
-        constexpr long most_bytes = 1 << 19;
-        constexpr int most_ports = 32;
-        if (d_main.count() > most_ports)
-            return;
-        // GNU Radio sizes the buffers upstream by this rate, and has no other use for it.
-        this->set_relative_rate(1, roomy_items / 2);
-        ask_for_roomy_outputs(roomy_items, most_bytes);
-    }
 
     void interrupt(stream_break cause)
     {
         d_break = std::max(d_break, cause);
-        d_awaited = nullptr;
+        wake();
     }
 
     void run(call& now)
     {
-        const std::uint64_t first = this->nitems_read(0);
-        now.offered = std::min(d_main.available(now.counts), d_reach);
-        this->get_tags_in_range(d_input_tags, 0, first, first + now.offered);
-        std::stable_sort(d_input_tags.begin(), d_input_tags.end(),
-                         gr::tag_t::offset_compare);
-
+        now.offered = d_input_tags.look(*this, d_main.available(now.counts));
+        d_clock.check_rate();
         d_awaited = nullptr;
         for (int steps = 0; steps < most_steps_per_call && d_awaited == nullptr;
              ++steps) {
             if (!write_ready(now) || d_finished)
+                break;
+            d_is_held_up = is_held_up(d_break != stream_break::none);
+            if (d_is_held_up)
                 break;
             d_written = 0;
             d_ready = process(d_break != stream_break::none);
@@ -299,14 +223,12 @@ private:
                 take_input(now);
             }
         }
-        // Tags are copied at every call, so a call that takes few must not look at many.
-        const bool has_spare_tags = d_input_tags.size() > now.next_tag + most_spare_tags;
-        d_reach = has_spare_tags
-                      ? std::max<index>(2 * now.taken, 1)
-                      : std::min<index>(2 * d_reach, std::numeric_limits<int>::max());
+        d_input_tags.end_call(now.taken);
         d_main.consume(*this, now.taken);
         if (d_has_side)
             d_side.consume(*this, now.side_taken);
+        if (now.produced == 0)
+            d_lag_room.check();
     }
 
     //! Returns whether all was written.
@@ -315,16 +237,7 @@ private:
         const index count = std::min(d_ready - d_written, now.room - now.produced);
         if (count > 0) {
             write(now.outputs, now.produced, d_written, count);
-            const auto due = d_output_tags.lower_bound(d_output_position + count);
-            for (auto entry = d_output_tags.begin(); entry != due; ++entry) {
-                gr::tag_t& tag = entry->second;
-                for (std::size_t port = 0; port < now.outputs.size(); ++port) {
-                    tag.offset = this->nitems_written(port) + now.produced +
-                                 (entry->first - d_output_position);
-                    this->add_item_tag(port, tag);
-                }
-            }
-            d_output_tags.erase(d_output_tags.begin(), due);
+            d_output_tags.release(*this, d_output_position, count, now.produced);
             d_written += count;
             d_output_position += count;
             now.produced += count;
@@ -370,29 +283,21 @@ private:
             d_clock.lose_time();
         const std::uint64_t offset = this->nitems_read(0) + now.taken;
         d_index_offset = static_cast<index>(offset) - d_position;
-        if (!pass_tags(now, offset))
+        if (!pass_tags(d_input_tags.at(offset)))
             return;
-        if (now.next_tag < d_input_tags.size())
-            count = std::min<index>(count, d_input_tags[now.next_tag].offset - offset);
-
-        count = take(d_main, now.inputs, now.taken, count);
+        count = take(d_main, now.inputs, now.taken, d_input_tags.untagged(offset, count));
         now.taken += count;
         d_position += count;
         d_drained_for = stream_break::none;
     }
 
-    //! Returns false if the tags at `offset` are a break that has to be drained first.
-    bool pass_tags(call& now, std::uint64_t offset)
+    //! Returns false if the next snapshot's tags are a break that is drained first.
+    bool pass_tags(const std::vector<gr::tag_t>& tags)
     {
-        d_tags_here.clear();
-        for (std::size_t i = now.next_tag;
-             i < d_input_tags.size() && d_input_tags[i].offset == offset; ++i)
-            d_tags_here.push_back(d_input_tags[i]);
-        if (d_tags_here.empty())
+        if (tags.empty())
             return true;
-
-        stream_break cause = d_clock.judge(d_tags_here, d_position);
-        for (const gr::tag_t& tag : d_tags_here) {
+        stream_break cause = d_clock.judge(tags, d_position);
+        for (const gr::tag_t& tag : tags) {
             if (ends_window(tag))
                 cause = std::max(cause, stream_break::window_end);
         }
@@ -401,11 +306,11 @@ private:
             return false;
         }
         const std::optional<double> frequency_before = frequency();
-        d_clock.follow(d_tags_here, d_position);
+        d_clock.follow(tags, d_position);
         if (frequency() != frequency_before)
             retuned();
-        follow(d_tags_here);
-        now.next_tag += d_tags_here.size();
+        follow(tags);
+        d_input_tags.pass();
         return true;
     }
 
@@ -418,7 +323,6 @@ private:
 
     stream_clock d_clock;
     index d_position = 0;
-    index d_reach = std::numeric_limits<int>::max();
     index d_index_offset = 0;
     stream_break d_break = stream_break::none;
     //! The break that has been dealt with since the last snapshot came.
@@ -426,21 +330,17 @@ private:
     bool d_resumed = false;
     bool d_ending = false;
     bool d_finished = false;
+    bool d_is_held_up = false;
 
     index d_ready = 0;
     index d_written = 0;
     index d_output_position = 0;
-    std::vector<gr::tag_t> d_input_tags;
-    std::vector<gr::tag_t> d_tags_here;
-    std::multimap<index, gr::tag_t> d_output_tags;
+    core::status_flags d_flags = core::status::ok;
+    input_tags d_input_tags;
+    output_tags d_output_tags;
 
     publishing_pace d_pace{ *this, *this->d_logger };
-
-    mutable std::mutex d_mutex;
-    core::status_flags d_flags = core::status::ok;
-    std::atomic<core::status_flags> d_all_flags{ core::status::ok };
-    std::atomic<std::uint64_t> d_bad_snapshots{ 0 };
-    last_error d_error;
+    lag_room d_lag_room{ *this, *this };
 };
 
 } // namespace gr::clutter

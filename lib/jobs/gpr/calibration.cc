@@ -85,7 +85,21 @@ double find_time_zero_ns(matrix_in<double> traces,
     return (double(crest) + between_ticks) * filter.tick_ns();
 }
 
+index traces_per_column(double frequency_mhz, double dx_m)
+{
+    const double wavelength_m = light_m_per_ns * 1e3 / frequency_mhz;
+    return std::max(1L, std::lround(wavelength_m / columns_per_wavelength / dx_m));
+}
+
 } // namespace
+
+index most_traces_per_column(const gpr_sampling& sampling, const gpr_options& options)
+{
+    const double padded_ns = double(fast_fft_size(sampling.samples)) * sampling.dt_ns;
+    return traces_per_column(
+        options.frequency_mhz.value_or(1e3 * least_cycles_a_trace / padded_ns),
+        sampling.dx_m);
+}
 
 std::optional<gpr_calibration> calibrate(matrix_in<double> traces,
                                          const gpr_sampling& sampling,
@@ -101,9 +115,7 @@ std::optional<gpr_calibration> calibrate(matrix_in<double> traces,
                              ? *options.time_zero_ns
                              : find_time_zero_ns(traces, sampling, found.frequency_mhz);
     found.dewow_mhz = options.dewow_mhz.value_or(usual_dewow * found.frequency_mhz);
-    const double wavelength_m = light_m_per_ns * 1e3 / found.frequency_mhz;
-    found.traces_per_column =
-        std::max(1L, std::lround(wavelength_m / columns_per_wavelength / sampling.dx_m));
+    found.traces_per_column = traces_per_column(found.frequency_mhz, sampling.dx_m);
     return found;
 }
 

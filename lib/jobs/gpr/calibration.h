@@ -10,4 +10,7 @@ std::optional<gpr_calibration> calibrate(matrix_in<double> traces,
                                          const gpr_sampling& sampling,
                                          const gpr_options& options);
 
+//! The most that calibrate() can choose.
+index most_traces_per_column(const gpr_sampling& sampling, const gpr_options& options);
+
 } // namespace gr::clutter::gpr

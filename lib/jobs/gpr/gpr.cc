@@ -167,6 +167,12 @@ void gpr_detector::restart()
     *d_state = std::move(fresh);
 }
 
+index gpr_detector::most_lag() const
+{
+    return (line::window_width + 1) *
+           most_traces_per_column(d_state->sampling, d_state->options);
+}
+
 detection gpr_detector::describe(const buried_object& object, index id) const
 {
     detection found{ id, object.score, threshold() };

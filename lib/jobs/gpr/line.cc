@@ -9,7 +9,6 @@ namespace gr::clutter::gpr {
 namespace {
 
 //! Columns. A window reports what has a whole aperture on each side.
-constexpr index window_width = 512;
 constexpr index margin = most_half_aperture;
 //! Both windows look this far past their seam, so that an object on it is not lost.
 constexpr double seam_overlap = 2;

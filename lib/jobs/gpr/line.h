@@ -12,6 +12,8 @@ namespace gr::clutter::gpr {
 class line
 {
 public:
+    static constexpr index window_width = 512; //!< In columns.
+
     //! \param first_trace The number of the first trace that will be pushed.
     line(const gpr_sampling& sampling,
          const gpr_calibration& calibration,

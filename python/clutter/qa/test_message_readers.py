@@ -9,7 +9,8 @@ import time
 import numpy as np
 import pmt
 from gnuradio import blocks, clutter, gr
-from harness import single, source
+from harness import single, source, wait_until
+from simulation import gaussian
 
 MOST_UNREAD = 4096
 # One call of work() may publish this many on top, because the flowgraphs are run so.
@@ -28,7 +29,9 @@ class Reader(gr.basic_block):
     def read(self, message):
         if not self.indices:
             self.on_first_message()
-        index = pmt.dict_ref(pmt.car(message), pmt.intern("index"), pmt.PMT_NIL)
+        is_pdu = pmt.is_uniform_vector(pmt.cdr(message))
+        facts = pmt.car(message) if is_pdu else message
+        index = pmt.dict_ref(facts, pmt.intern("index"), pmt.PMT_NIL)
         self.indices.append(pmt.to_uint64(index))
 
 
@@ -83,6 +86,19 @@ def test_a_block_that_is_held_up_can_be_stopped():
     assert len(reader.indices) <= MOST_UNREAD + 2 * CHUNK
 
 
+def test_detections_wait_for_a_stalled_reader_and_hold_nothing_up(rng):
+    bins = clutter.doppler_bins(64)
+    detector = clutter.anmf_detector_c(bins, 16, pfa=0.5, training_mode="hold")
+    statistics, graph = blocks.null_sink(4 * 64), gr.top_block()
+    reader = Reader(lambda: wait_until(lambda: statistics.nitems_read(0) == 700))
+    witness = blocks.message_debug()
+    graph.connect(source(single(gaussian(rng, (700, 64)))), detector, statistics)
+    graph.msg_connect(detector, "detections", reader, "in")
+    graph.msg_connect(detector, "detections", witness, "store")
+    graph.run()
+    assert len(reader.indices) == witness.num_messages() > 4 * MOST_UNREAD
+
+
 def run_past_a_stuck_reader():
     publisher = Publisher(30000)
 
@@ -93,7 +109,7 @@ def run_past_a_stuck_reader():
     reader = Reader(wait_for_the_end)
     publisher.start(reader)
     publisher.graph.wait()
-    assert MOST_UNREAD / 2 <= len(reader.indices) <= MOST_UNREAD + 2 * CHUNK
+    assert MOST_UNREAD * 7 / 8 <= len(reader.indices) <= MOST_UNREAD + 2 * CHUNK
     assert reader.indices[-1] == 59998
 
 

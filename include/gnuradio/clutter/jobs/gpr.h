@@ -115,6 +115,8 @@ public:
     bool next(bool ending, gpr_stretch& stretch);
     //! Begins another line, which is calibrated afresh.
     void restart();
+    //! The most traces that are pushed before the first of them is in a stretch.
+    index most_lag() const;
 
     detection describe(const buried_object& object, index id) const;
 

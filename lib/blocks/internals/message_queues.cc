@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
-#include "blocks/runtime/publishing.h"
+#include "blocks/internals/message_queues.h"
+
+#include "blocks/runtime/messages.h"
 
 #include <gnuradio/block_registry.h>
 
@@ -13,6 +15,8 @@ namespace gr::clutter {
 
 namespace {
 
+//! Each takes 1 to 2 KiB.
+constexpr std::size_t most_unread_detections = 1 << 17;
 constexpr std::size_t most_unread_bytes = 64 << 20;
 constexpr std::size_t most_unread_small_messages = 4096;
 constexpr std::size_t most_unread_huge_messages = 8;
@@ -26,18 +30,21 @@ void publishing_pace::wait_for_readers()
 {
     const pmt::pmt_t ports = d_publisher.message_ports_out();
     for (std::size_t i = 0; i < pmt::length(ports); ++i) {
-        for (pmt::pmt_t rest = d_publisher.message_subscribers(pmt::vector_ref(ports, i));
-             pmt::is_pair(rest); rest = pmt::cdr(rest)) {
+        const pmt::pmt_t port = pmt::vector_ref(ports, i);
+        for (pmt::pmt_t rest = d_publisher.message_subscribers(port); pmt::is_pair(rest);
+             rest = pmt::cdr(rest)) {
             const auto reader = global_block_registry.block_lookup(pmt::caar(rest));
             if (reader.get() != &d_publisher)
-                wait_for(*reader, pmt::cdar(rest));
+                wait_for(*reader, pmt::cdar(rest), most_unread(port));
         }
     }
 }
 
-// The only large messages are copies of an output item, such as a covariance matrix.
-std::size_t publishing_pace::most_unread() const
+std::size_t publishing_pace::most_unread(const pmt::pmt_t& port) const
 {
+    if (port == keys().detections || port == keys().events)
+        return most_unread_detections;
+    // The only large messages are copies of an output item, such as a covariance matrix.
     const auto outputs = d_publisher.output_signature();
     const std::size_t item_bytes =
         outputs->max_streams() == 0 ? 1 : outputs->sizeof_stream_item(0);
@@ -45,9 +52,10 @@ std::size_t publishing_pace::most_unread() const
                       most_unread_small_messages);
 }
 
-void publishing_pace::wait_for(gr::basic_block& reader, const pmt::pmt_t& port)
+void publishing_pace::wait_for(gr::basic_block& reader,
+                               const pmt::pmt_t& port,
+                               std::size_t limit)
 {
-    const std::size_t limit = most_unread();
     reader_record& record = d_records[{ reader.unique_id(), port.get() }];
     // GNU Radio offers no locked count, and its scheduler reads this one in the same way.
     // A stale value costs a nap, or lets one more batch through.
@@ -57,7 +65,7 @@ void publishing_pace::wait_for(gr::basic_block& reader, const pmt::pmt_t& port)
     // Naps are counted, not timed, so that a suspended process blames no reader.
     for (int idle_ms = 0; unread > limit; ++idle_ms) {
         if (idle_ms >= (record.is_stalled ? patience_once_stalled_ms : patience_ms))
-            return drop_oldest(reader, port, record);
+            return drop_oldest(reader, port, limit - limit / 8, record);
         // Unlike the standard library's, this sleep ends when the flowgraph is stopped.
         boost::this_thread::sleep(boost::posix_time::milliseconds(1));
         const std::size_t before = std::exchange(unread, reader.nmsgs(port));
@@ -70,9 +78,9 @@ void publishing_pace::wait_for(gr::basic_block& reader, const pmt::pmt_t& port)
 
 void publishing_pace::drop_oldest(gr::basic_block& reader,
                                   const pmt::pmt_t& port,
+                                  std::size_t kept,
                                   reader_record& record)
 {
-    const std::size_t kept = most_unread() / 2;
     while (reader.nmsgs(port) > kept && reader.delete_head_nowait(port))
         ++record.dropped;
     const bool is_news = !std::exchange(record.is_stalled, true);
