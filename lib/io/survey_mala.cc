@@ -23,15 +23,18 @@ void set_interval(survey_metadata& metadata, const side_file& header)
     const double window_ns = header.number("TIMEWINDOW").value_or(0);
     const double rate_mhz = header.number("FREQUENCY").value_or(0);
     const double dt_from_rate = rate_mhz == 0 ? 0 : 1000 / rate_mhz;
-    if (window_ns == 0) {
-        metadata.dt_ns = checked_interval(header.path(), "FREQUENCY", dt_from_rate);
+    const bool agree = rate_mhz == 0 || std::abs(window_ns / dt_from_rate - samples) <=
+                                            agreement_in_samples;
+    if (window_ns != 0 && agree) {
+        metadata.dt_ns =
+            checked_interval(header.path(), "TIMEWINDOW", window_ns / samples);
         return;
     }
-    metadata.dt_ns = checked_interval(header.path(), "TIMEWINDOW", window_ns / samples);
-    if (rate_mhz != 0 &&
-        std::abs(window_ns / dt_from_rate - samples) > agreement_in_samples)
-        add_note(metadata, "TIMEWINDOW gives a sample interval of ", window_ns / samples,
-                 " ns, which is used, but FREQUENCY gives ", dt_from_rate, " ns");
+    // The instrument measures its rate. The window is derived, and can be out of date.
+    metadata.dt_ns = checked_interval(header.path(), "FREQUENCY", dt_from_rate);
+    if (window_ns != 0)
+        add_note(metadata, "FREQUENCY gives a sample interval of ", dt_from_rate,
+                 " ns, which is used, but TIMEWINDOW gives ", window_ns / samples, " ns");
 }
 
 //! Such a header may still hold the distance interval of an earlier survey.

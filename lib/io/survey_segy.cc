@@ -112,11 +112,7 @@ public:
         d_metadata.format = "SEG-Y";
         read_binary_header();
         find_traces();
-        const int interval = d_header.as_unsigned(SEGY_BIN_INTERVAL);
-        // The standard's microseconds are too coarse, so radars export picoseconds.
-        const int picoseconds =
-            interval != 0 ? interval : header_of(0).as_unsigned(SEGY_TR_SAMPLE_INTER);
-        d_metadata.dt_ns = checked_interval(path, "the header", picoseconds / 1000.0);
+        find_interval();
         find_spacing();
     }
 
@@ -208,6 +204,19 @@ private:
             header_of(d_metadata.traces - 1)[SEGY_TR_SAMPLE_COUNT] != first_length)
             reject(d_path, "the traces differ in their number of samples, but must all "
                            "have the same");
+    }
+
+    //! The standard's microseconds are too coarse, so radars export picoseconds.
+    void find_interval()
+    {
+        const int of_file = d_header.as_unsigned(SEGY_BIN_INTERVAL);
+        const int of_trace = header_of(0).as_unsigned(SEGY_TR_SAMPLE_INTER);
+        // RGPR gives the file's header the whole window, in nanoseconds.
+        d_metadata.dt_ns = checked_interval(
+            d_path, "the header", (of_trace != 0 ? of_trace : of_file) / 1000.0);
+        if (of_file != 0 && of_trace != 0 && of_file != of_trace)
+            add_note(d_metadata, "the first trace's header gives a sample interval of ",
+                     of_trace, " ps, which is used, but the file's gives ", of_file);
     }
 
     trace_header header_of(index trace) const

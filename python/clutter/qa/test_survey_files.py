@@ -184,7 +184,7 @@ def test_bad_side_file_is_refused(write, more, cause):
         ("rd3", {"TIME FLAG": 1, "DISTANCE FLAG": 0}, 0.5, None, ""),
         ("rd3", {"DISTANCE INTERVAL": 0}, 0.5, None, ""),
         ("rd3", {"TIMEWINDOW": None, "FREQUENCY": 4000}, 0.25, 0.02, ""),
-        ("rd3", {"FREQUENCY": 4000}, 0.5, 0.02, "FREQUENCY gives 0.25 ns"),
+        ("rd3", {"FREQUENCY": 4000}, 0.25, 0.02, "TIMEWINDOW gives 0.5 ns"),
         ("rd3", {"LAST TRACE": 10**12}, 0.5, 0.02, "cut short"),
         ("dt1", {"NUMBER OF TRACES": 50}, 0.5, 0.02, "50 traces, but the file holds 40"),
         ("dt1", {"POSITION UNITS": "FT", "STEP SIZE USED": 2}, 0.5, 0.6096, ""),
@@ -198,6 +198,14 @@ def test_interval_and_spacing(write, kind, changes, dt_ns, dx_m, note):
     path = write(kind, changes=changes)
     assert scales(path) == (dt_ns, dx_m)
     assert note in notes(path) if note else notes(path) == ""
+
+
+def test_segy_as_rgpr_exports_it(write):
+    """The file's header has the whole window in ns, and a trace's the interval in ps."""
+    path = write("sgy", binary={3216: ("H", 62)}, each=lambda n: {116: ("H", 121)})
+    assert clutter.describe_survey(path)[
+        "dt_ns"
+    ] == 0.121 and "121 ps, which is used" in notes(path)
 
 
 def test_dt1_whose_traces_leave_out_the_size_of_a_sample(tmp_path):
@@ -296,7 +304,11 @@ def test_segy_in_feet(write, order):
         ("rd3", {"changes": {"SAMPLES": 16.5}}, "SAMPLES is 16.5"),
         ("rd3", {"changes": {"SAMPLES": None}}, "no line that gives SAMPLES"),
         ("rd3", {"changes": {"TIMEWINDOW": "1.200,5"}}, 'TIMEWINDOW is "1.200,5"'),
-        ("rd3", {"changes": {"TIMEWINDOW": -8}}, "interval of -0.5 ns"),
+        (
+            "rd3",
+            {"changes": {"TIMEWINDOW": -8, "FREQUENCY": None}},
+            "interval of -0.5 ns",
+        ),
         ("dt1", {"changes": {"NUMBER OF PTS/TRC": 20}}, "first trace has 16"),
         ("sgy", {"code": 4}, "format code is 4"),
         ("sgy", {"binary": {3500: ("H", 256), 3504: ("h", -1)}}, "extended"),
@@ -393,7 +405,7 @@ def measured(data):
         ("XLINE00.DT1", 531, 1500, 1200, 0.6096),
         ("test.sgy", 223, 1000, 400, 0.25),
         ("Profile8.rd3", 592, 517, 96.9, 0.0301),
-        ("ten_col.rd3", 10, 512, 422, None),
+        ("ten_col.rd3", 10, 512, 211, None),
     ],
 )
 def test_measured_survey(measured, name, traces, samples, window_ns, dx_m):
