@@ -27,13 +27,14 @@ install_packages() {
 
 install_build_packages() {
     install_packages gnuradio-dev cmake make g++ libeigen3-dev libhwy-dev nlohmann-json3-dev \
-        libfftw3-dev libsegyio-dev gir1.2-gtk-3.0 python3-matplotlib python3-tqdm
+        libfftw3-dev libsegyio-dev libarchive-dev libsndfile1-dev gir1.2-gtk-3.0 \
+        python3-matplotlib python3-tqdm python3-scipy python3-h5py
 }
 
 install_test_packages() {
     install_build_packages
     install_packages libcppunit-dev pkg-config python3-pytest python3-pytest-timeout \
-        python3-scipy python3-distributed mypy dpkg-dev file libsoapysdr-dev
+        python3-distributed mypy dpkg-dev file libsoapysdr-dev
 }
 
 # Arguments go to CMake. Afterwards $python is GNU Radio's own, and finds the module.

@@ -13,7 +13,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The bindings load only into the Python that they were built for.
 set(python_series ${PYTHON_VERSION_MAJOR}.${PYTHON_VERSION_MINOR})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "gnuradio, python3, python${python_series}, python3-numpy, python3-matplotlib, python3-tqdm")
+    "gnuradio, python3, python${python_series}, python3-numpy, python3-matplotlib, python3-tqdm, \
+python3-scipy, python3-h5py")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS gir1.2-gtk-3.0)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3-distributed, gnuradio-dev, libeigen3-dev")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/debian/postinst

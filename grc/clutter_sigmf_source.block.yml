@@ -46,6 +46,20 @@ parameters:
   options: ['True', 'False']
   option_labels: ['Yes', 'No']
   hide: part
+- id: iq
+  label: WAV Holds I/Q
+  dtype: bool
+  default: 'False'
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  hide: part
+- id: calibration
+  label: Play Calibration
+  dtype: bool
+  default: 'False'
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  hide: part
 
 outputs:
 - label: out
@@ -57,7 +71,7 @@ outputs:
 asserts:
 - "${ path != ''  # choose a recording }"
 - "${ channels % 1 == 0 and channels >= 1  # a whole number }"
-- "${ not (os.path.isfile(path) or os.path.isfile(path + '.sigmf-meta')) or channels == clutter.describe_sigmf(path)['channels']  # as gr_clutter info prints }"
+- "${ not (os.path.isfile(path) or os.path.isfile(path + '.sigmf-meta')) or channels == clutter.describe_sigmf(path, iq)['channels']  # as gr_clutter info prints }"
 - ${ channel is None or channel in range(int(channels)) }
 - "${ pulses % 1 == 0 and pulses >= 1  # a whole number }"
 
@@ -72,10 +86,12 @@ templates:
         pulses=${pulses},
         repeat=${repeat},
         streams=${streams},
+        iq=${iq},
+        calibration=${calibration},
     )
 
 documentation: |-
-  Plays a SigMF recording of any number of channels and any sample format as \
+  Plays a recording of any number of channels and any sample format as \
   snapshots. It does not pace itself: add a Throttle for a live display.
 
   Outputs
@@ -83,16 +99,21 @@ documentation: |-
   stream of vectors or, with Parallel Streams, as N streams.
 
   Tags
-  rx_rate, rx_freq, rx_time: at the start of each capture, as far as the metadata \
-  gives them. rx_rate counts snapshots.
+  rx_rate, rx_freq, rx_time: at the start, and at each gap and retune, as far as the \
+  file gives them. rx_rate counts snapshots.
 
   Parameters
   Type: Float needs a recording of real samples.
-  File: either file of the pair, or their name without the extension.
+  File: SigMF (either file of a pair, an archive or a collection), WAV, KrakenSDR's \
+  .iqf, or bare samples named .cfile, .cs16, .cs8 or .cu8.
   Channels in File: sizes the ports, and is checked against the file if that exists. \
   The command "gr_clutter info FILE" prints it.
   Only Channel: the one channel to play, from 0, or None for all.
   Pulses: consecutive samples in each snapshot.
   Repeat: starts again at the end of the recording.
+  WAV Holds I/Q: takes each pair of channels for I and Q, even if the file does not \
+  say so.
+  Play Calibration: plays SigMF's calibration segments too, each from a tag \
+  "calibrate", on which a Calibrator measures.
 
 file_format: 1

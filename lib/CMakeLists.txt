@@ -11,7 +11,8 @@ foreach(target clutter-core-objects gnuradio-clutter-core)
         ${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
     target_link_libraries(${target} PUBLIC Eigen3::Eigen
-                          PRIVATE hwy::hwy ${FFTW_THREADS_LIBRARY} ${FFTW_LIBRARY} ${SEGYIO_LIBRARY})
+                          PRIVATE hwy::hwy ${FFTW_THREADS_LIBRARY} ${FFTW_LIBRARY} ${SEGYIO_LIBRARY}
+                                  LibArchive::LibArchive ${SNDFILE_LIBRARY})
     # Eigen's allocator otherwise depends on each user's instruction set, and a matrix
     # that crosses the library's boundary would be freed in the wrong way.
     target_compile_definitions(${target} PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
@@ -19,7 +20,8 @@ endforeach()
 target_compile_features(gnuradio-clutter-core INTERFACE cxx_std_17)
 target_link_libraries(gnuradio-clutter-core INTERFACE Threads::Threads)
 target_include_directories(clutter-core-objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(clutter-core-objects SYSTEM PRIVATE ${FFTW_INCLUDE_DIR} ${SEGYIO_INCLUDE_DIR})
+target_include_directories(clutter-core-objects SYSTEM
+                           PRIVATE ${FFTW_INCLUDE_DIR} ${SEGYIO_INCLUDE_DIR} ${SNDFILE_INCLUDE_DIR})
 target_link_libraries(clutter-core-objects PRIVATE Boost::headers nlohmann_json::nlohmann_json)
 # Samples are checked for NaN on entry, so complex products need not check again.
 target_compile_options(clutter-core-objects PRIVATE -fno-math-errno

@@ -5,11 +5,12 @@
 
 #include <gnuradio/clutter/io/array_positions.h>
 #include <gnuradio/clutter/io/calibration_file.h>
-#include <gnuradio/clutter/io/sigmf.h>
+#include <gnuradio/clutter/io/recording.h>
 #include <gnuradio/clutter/io/survey.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <functional>
 #include <map>
 #include <string_view>
@@ -73,22 +74,49 @@ void read_survey(const std::string& path, core::index channel = 0)
         read_survey(path, facts.channels - 1);
 }
 
+void read_recording(const std::vector<std::filesystem::path>& paths)
+{
+    const auto reader = io::open_recording(paths);
+    const io::recording_metadata& facts = reader->metadata();
+    expect(facts.segments.front().first_sample == 0, "the first segment");
+    expect(facts.channels >= 1 && facts.channels <= core::limits::dim, "channels");
+    expect(is_within(facts.sample_rate, 1e-6, 1e15), "sample_rate");
+    expect(facts.positions.size() == 0 || facts.positions.cols() == facts.channels,
+           "a position for each channel");
+    // An archive may be small and hold much.
+    const std::int64_t count = std::min<std::int64_t>(facts.samples, 256);
+    std::vector<float> values(count * facts.channels * (facts.is_complex() ? 2 : 1));
+    const auto read = [&] {
+        reader->read(std::min<std::int64_t>(facts.samples - count, 4096), count,
+                     values.data());
+        reader->read(0, count, values.data());
+    };
+    // Damage to compressed samples shows only when they are read.
+    if (paths[0].extension() == ".sigmf" || facts.format == "WAV")
+        read();
+    else
+        expect_accepted(read);
+}
+
 void read_sigmf(bytes input)
 {
-    io::sigmf_reader reader(save_pair("a.sigmf-meta", "a.sigmf-data", input));
-    const io::sigmf_metadata& facts = reader.metadata();
-    expect(facts.captures.front().first_sample == 0, "the first capture");
-    for (const io::sigmf_capture& capture : facts.captures) {
-        if (capture.time)
-            expect(capture.time->seconds >= 0, "a time that rx_time can hold");
+    const std::string path = save_pair("a.sigmf-meta", "a.sigmf-data", input);
+    read_recording({ path });
+    std::filesystem::remove("c.sigmf-meta");
+    std::filesystem::remove("c.sigmf-data");
+    io::open_recording({ path })->write_annotated("c", { {} });
+}
+
+//! An input holds the metadata of two antennas, and a collection, parted by zero bytes.
+void read_collection(bytes input)
+{
+    for (const std::string name : { "a", "b" }) {
+        const std::size_t end = std::min(input.find('\0'), input.size());
+        save((name + ".sigmf-meta").c_str(), input.substr(0, end));
+        save((name + ".sigmf-data").c_str(), std::string(400, 'x'));
+        input.remove_prefix(std::min(end + 1, input.size()));
     }
-    expect(is_within(facts.sample_rate, 1e-6, 1e15), "sample_rate");
-    std::vector<float> values(reader.samples() * facts.channels *
-                              (reader.is_complex() ? 2 : 1));
-    expect_accepted([&] {
-        reader.read(0, reader.samples(), values.data());
-        reader.read(reader.samples() / 2, reader.samples() / 2, values.data());
-    });
+    read_recording({ save("a.sigmf-collection", input) });
 }
 
 void read_positions(const std::string& description)
@@ -115,12 +143,10 @@ const std::map<std::string, std::function<void(bytes)>>& targets()
         { "rd3", [](bytes input) { read_survey(save_pair("a.rad", "a.rd3", input)); } },
         { "dt1", [](bytes input) { read_survey(save_pair("a.hd", "a.dt1", input)); } },
         { "sigmf", read_sigmf },
-        { "collection",
-          [](bytes input) {
-              expect(
-                  !io::read_sigmf_collection(save("a.sigmf-collection", input)).empty(),
-                  "members");
-          } },
+        { "collection", read_collection },
+        { "archive", [](bytes input) { read_recording({ save("a.sigmf", input) }); } },
+        { "wav", [](bytes input) { read_recording({ save("a.wav", input) }); } },
+        { "iqf", [](bytes input) { read_recording({ save("a.iqf", input) }); } },
         { "calibration", read_calibration },
         { "positions", [](bytes input) { read_positions(save("a.csv", input)); } },
         { "array",

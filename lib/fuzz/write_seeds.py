@@ -7,9 +7,10 @@ import json
 import sys
 import tempfile
 from pathlib import Path
-from typing import Iterator
+from typing import Any, Iterator
 
 import numpy as np
+from recording_writers import iqf_frame, write_archive, write_sigmf, write_wav
 from survey_writers import write_dt1, write_dzt, write_mala, write_segy
 
 TRACES = np.arange(48).reshape(6, 8)
@@ -54,7 +55,7 @@ def sigmf_seeds() -> Iterator[tuple[str, bytes]]:
             dict(
                 sample_start=4, header_bytes=3, datetime=f"1970-01-01T01:30:00.25{zone}"
             ),
-            dict(sample_start=9, header_bytes=1, frequency=4e8),
+            dict(sample_start=9, header_bytes=1, frequency=4e8, global_index=12),
         ]
         first, *rest = (
             {f"core:{key}": value for key, value in section.items()}
@@ -62,8 +63,35 @@ def sigmf_seeds() -> Iterator[tuple[str, bytes]]:
         )
         text = json.dumps({"global": first, "captures": rest, "annotations": [{}]})
         yield "sigmf", pair(text.encode(), bytes(range(200)))
-    streams = [{"name": "a", "hash": ""}, ["b", ""]]
-    yield "collection", json.dumps({"collection": {"core:streams": streams}}).encode()
+
+
+def recording_seeds(folder: Path) -> Iterator[tuple[str, bytes]]:
+    samples = TRACES[:, :2] * (1 + 2j) / 128
+    places: dict[str, Any] = {
+        "spatial:element_geometry": [{"point": [0, 1, 0]}, {"unknown": True}]
+    }
+    antennas = []
+    for number, name in enumerate("ab"):
+        first = {"datetime": f"1969-12-31T23:59:59.00000{number}Z", "frequency": 1e9}
+        later = {"sample_start": 20, "global_index": 23, "spatial:phase_offset": 30}
+        last = {"sample_start": 30, "spatial:calibration": {"caltype": "tone"}}
+        pointing = {"spatial:aperture_bearing": {"azimuth": 3}, **places}
+        fields = {"spatial:channel_index": 1 - number, "spatial:num_elements": 2}
+        captures = [first, later | pointing, last]
+        antennas.append(write_sigmf(folder / name, samples[:, 0], captures, **fields))
+    collection = {"core:streams": [{"name": "a", "hash": ""}, ["b", ""]], **places}
+    texts = [path.read_bytes() for path in antennas]
+    yield "collection", b"\0".join(
+        [*texts, json.dumps({"collection": collection}).encode()]
+    )
+    for kind in ("", ".gz", ".zip"):
+        yield "archive", write_archive(folder / f"a.sigmf{kind}", antennas).read_bytes()
+    for frequency in (None, 10**8):
+        yield "wav", write_wav(
+            folder / "a.wav", samples, frequency=frequency
+        ).read_bytes()
+    kinds = enumerate((0, 0, 3, 0))
+    yield "iqf", b"".join(iqf_frame(samples, number, kind) for number, kind in kinds)
 
 
 def array_seeds() -> Iterator[tuple[str, bytes]]:
@@ -85,6 +113,7 @@ def array_seeds() -> Iterator[tuple[str, bytes]]:
 def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         seeds = [*survey_seeds(Path(scratch, "a.bin")), *sigmf_seeds(), *array_seeds()]
+        seeds += recording_seeds(Path(scratch))
     for number, (target, seed) in enumerate(seeds):
         (folder / target).mkdir(parents=True, exist_ok=True)
         (folder / target / f"seed_{number}").write_bytes(seed)

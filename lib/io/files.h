@@ -12,14 +12,19 @@
 
 namespace gr::clutter::io {
 
+template <class... Words>
+std::string words_of(const Words&... words)
+{
+    std::ostringstream text;
+    (text << ... << words);
+    return text.str();
+}
+
 //! Throws std::invalid_argument with the file's name and the cause.
 template <class... Words>
 [[noreturn]] void reject(const std::filesystem::path& path, const Words&... cause)
 {
-    std::ostringstream message;
-    message << path.string() << ": ";
-    (message << ... << cause);
-    throw std::invalid_argument(message.str());
+    throw std::invalid_argument(words_of(path.string(), ": ", cause...));
 }
 
 inline std::ifstream open_file(const std::filesystem::path& path)

@@ -19,6 +19,11 @@ constexpr std::size_t most_entries = 1 << 23;
 json read_json(const std::filesystem::path& path, int most_mib)
 {
     std::ifstream file = open_within_limit(path, most_mib);
+    return parse_json(file, path);
+}
+
+json parse_json(std::istream& text, const std::filesystem::path& path)
+{
     std::size_t entries = 0;
     const auto check_and_discard = [&](int depth, json::parse_event_t event,
                                        const json&) {
@@ -31,9 +36,9 @@ json read_json(const std::filesystem::path& path, int most_mib)
     };
     try {
         // Two passes, because keeping a list through a callback takes quadratic time.
-        std::ignore = json::parse(file, check_and_discard, true, true);
-        file.clear();
-        return json::parse(file.seekg(0), nullptr, true, true);
+        std::ignore = json::parse(text, check_and_discard, true, true);
+        text.clear();
+        return json::parse(text.seekg(0), nullptr, true, true);
     } catch (const json::exception& error) {
         // The parser's message goes on to quote the file, which may not be text.
         const std::string cause = error.what();

@@ -3,8 +3,9 @@
 
 #include <gnuradio/clutter/io/survey.h>
 
+#include "io/files.h"
+
 #include <cstdint>
-#include <sstream>
 
 //! From the numbers in any format's header to metadata that can be trusted.
 namespace gr::clutter::io {
@@ -12,9 +13,7 @@ namespace gr::clutter::io {
 template <class... Words>
 void add_note(survey_metadata& metadata, const Words&... words)
 {
-    std::ostringstream note;
-    (note << ... << words);
-    metadata.notes.push_back(note.str());
+    metadata.notes.push_back(words_of(words...));
 }
 
 core::index checked_count(const std::filesystem::path& path,

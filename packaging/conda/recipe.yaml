@@ -31,8 +31,10 @@ requirements:
     - gmp
     - gnuradio-core 3.10.12.*
     - fftw
+    - libarchive
     - libboost-devel
     - libhwy
+    - libsndfile
     - nlohmann_json
     - numpy
     - pybind11
@@ -42,9 +44,11 @@ requirements:
     - spdlog
     - fmt
   run:
+    - h5py
     - matplotlib-base >=3.6
     - numpy
     - python
+    - scipy
     - tqdm
 
 tests:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from . import _native, tables
 from .arrays import ArrayDescription
+from .axes import CUBE, SURVEY, read_as, require_traces_as_rows
 from .functions import DEFAULT_TOLERANCE
 from .masks import centred, dead_channels, unmasked
 from .results import Array, Rows, rows_of
@@ -61,15 +62,13 @@ def find_targets(
         tuning: num_training, guard, refit_interval, band, shrinkage, tolerance and
             calibrate. These and the other keywords are range_doppler_detector's.
     """
-    cube = np.atleast_3d(
-        samples_of("cube", cube, (2, 3), "(pulses, cells[, channels])", 1)
-    )
+    cube = np.atleast_3d(samples_of("cube", cube, (2, 3), CUBE, 1))
     total, samples, channels = cube.shape
     cells = samples - (0 if waveform is None else np.size(waveform) - 1)
     if cells < 3:
         raise ValueError(
-            f"cube has {max(cells, 0)} range cells, but needs 3; its shape is"
-            f" {cube.shape}, which is read as (pulses, cells, channels)"
+            f"cube has {max(cells, 0)} range cells, but needs 3; "
+            + read_as(cube.shape, CUBE)
         )
     if pulses is None:
         pulses = tables.usual_burst(total, cells, channels)
@@ -128,6 +127,9 @@ def find_directions(
     directions = np.reshape(directions, (len(np.atleast_1d(directions)), -1))
     if covariance is None:
         values = samples_of("snapshots", snapshots, (2,), "(samples, N)")
+        has_channels_first = np.shape(steering)[-1:] == values.shape[:1]
+        if has_channels_first and values.shape[1] > len(values) and not subarray:
+            raise ValueError(f"snapshots: {read_as(values.shape, '(samples, N)')}")
         length = min(len(values), 1024 if num_snapshots is None else num_snapshots)
     elif _native.is_masked(covariance):
         raise ValueError("covariance has masked values, but only samples may have")
@@ -179,7 +181,7 @@ def find_scatterers(
     """
     values = samples_of("pulses", pulses, (3,), "(pulses, cells, 4)", (0, 1))
     if values.shape[2] != 4:
-        raise ValueError(f"pulses has the shape {values.shape}, not (pulses, cells, 4)")
+        raise ValueError(f"pulses: {read_as(values.shape, '(pulses, cells, 4)')}")
     records, status, _ = _native.find_scatterers(
         values.reshape(len(values), -1),
         tables.scatterer_columns(cell_m),
@@ -210,7 +212,8 @@ def find_objects(
         tuning: shrinkage, frequency_mhz, time_zero_ns, dewow_mhz, background,
             gain_periods and threads. These and the other keywords are gpr_detector's.
     """
-    values = samples_of("traces", centred(traces), (2,), "(traces, samples)")
+    values = samples_of("traces", centred(traces), (2,), SURVEY)
+    require_traces_as_rows("traces", values)
     records, status, _ = _native.find_objects(
         values,
         tables.OBJECT_COLUMNS,

@@ -10,7 +10,7 @@ from figures import Figure, print_header, print_row, read_recording, recordings_
 from gnuradio import blocks, clutter, gr
 from gnuradio.clutter.cli.flowgraph import Flowgraph
 from gnuradio.clutter.cli.polarimetric import compression_stages
-from gnuradio.clutter.cli.recordings import ArraySource
+from gnuradio.clutter.cli.array_files import ArraySource
 from numpy.random import default_rng
 from simulation import Array, Noise, messages_of
 

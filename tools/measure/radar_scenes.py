@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from gnuradio import blocks, clutter, gr
-from gnuradio.clutter.cli.recordings import ArraySource
+from gnuradio.clutter.cli.array_files import ArraySource
 from numpy.random import Generator
 from simulation import Array, autoregressive, gaussian, messages_of
 

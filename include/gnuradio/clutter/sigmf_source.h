@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace gr::clutter {
 
@@ -17,13 +18,17 @@ struct sigmf_options {
     core::index pulses = 1;
     //! The one channel to read; all of them if empty.
     std::optional<core::index> channel;
+    //! Takes each pair of a WAV file's channels for I and Q, even if it does not say so.
+    bool iq = false;
+    //! Plays SigMF's calibration segments too, each from a tag `calibrate`.
+    bool calibration = false;
 };
 
 /*!
- * Plays a SigMF recording of any number of channels and any sample format.
+ * Plays a recording that io::open_recording() reads.
  *
- * Each capture starts with the tags `rx_rate`, `rx_freq` and `rx_time`, as far as the
- * metadata gives them. `rx_rate` counts snapshots.
+ * The tags `rx_rate`, `rx_freq` and `rx_time` mark its start, and each gap and retune, as
+ * far as the file gives them. `rx_rate` counts snapshots.
  */
 template <class Sample>
 class CLUTTER_API sigmf_source : public gr::sync_block
@@ -31,8 +36,10 @@ class CLUTTER_API sigmf_source : public gr::sync_block
 public:
     using sptr = std::shared_ptr<sigmf_source>;
 
-    //! \param path Either file of the pair, or their name without the extension.
     static sptr make(const std::string& path, const sigmf_options& options = {});
+    //! From a file for each antenna.
+    static sptr join(const std::vector<std::string>& paths,
+                     const sigmf_options& options = {});
 
     //! Why the stream ended early. Usually empty.
     virtual std::string error() const = 0;

@@ -23,7 +23,13 @@ const std::vector<pmt::pmt_t>& field_keys()
 pmt::pmt_t encoded(std::int64_t value) { return pmt::from_long(value); }
 pmt::pmt_t encoded(std::uint64_t value) { return pmt::from_uint64(value); }
 pmt::pmt_t encoded(double value) { return pmt::from_double(value); }
-pmt::pmt_t encoded(const core::timestamp& value) { return to_pmt(value); }
+//! A tag's seconds are unsigned, but a message has room for a date before 1970.
+pmt::pmt_t encoded(const core::timestamp& value)
+{
+    return value.seconds >= 0
+               ? to_pmt(value)
+               : pmt::make_tuple(encoded(value.seconds), encoded(value.fraction));
+}
 pmt::pmt_t encoded(const std::string& value) { return pmt::mp(value); }
 
 template <class Value>

@@ -44,6 +44,7 @@ const names& keys()
 
 pmt::pmt_t to_pmt(const core::timestamp& time)
 {
+    // Other blocks throw on any other type, so seconds before 1970 wrap around.
     return pmt::make_tuple(pmt::from_uint64(time.seconds),
                            pmt::from_double(time.fraction));
 }
@@ -62,10 +63,13 @@ std::optional<core::timestamp> to_timestamp(const pmt::pmt_t& value)
 {
     if (!pmt::is_tuple(value) || pmt::length(value) != 2)
         return std::nullopt;
-    const auto seconds = to_number(pmt::tuple_ref(value, 0));
+    const pmt::pmt_t whole = pmt::tuple_ref(value, 0);
+    const auto seconds = pmt::is_uint64(whole)
+                             ? double(static_cast<std::int64_t>(pmt::to_uint64(whole)))
+                             : to_number(whole);
     const auto fraction = to_number(pmt::tuple_ref(value, 1));
-    constexpr double latest = 1e15;
-    if (!seconds || !fraction || *seconds < 0 || *seconds + std::abs(*fraction) > latest)
+    constexpr double farthest = 1e15;
+    if (!seconds || !fraction || std::abs(*seconds) + std::abs(*fraction) > farthest)
         return std::nullopt;
     return core::timestamp{} + *seconds + *fraction;
 }

@@ -27,6 +27,11 @@ radar_options radar_units::tune(radar_options options) const
         if (value)
             require(*value > 0 && std::isfinite(*value), name, *value, "above 0");
     }
+    // No radar works under this, and any carrier in MHz or GHz is under it.
+    constexpr double least_frequency = 1e6;
+    require(!frequency || *frequency >= least_frequency, "frequency",
+            frequency.value_or(0), "at least ", least_frequency,
+            ": it is in Hz, not in MHz or GHz");
     require(std::isfinite(first_range_m), "first_range_m", first_range_m, "finite");
     if (frequency)
         options.array.frequency = frequency;

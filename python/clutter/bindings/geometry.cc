@@ -28,6 +28,21 @@ core::element_positions to_positions(handle value)
 
 namespace {
 
+//! A frequency in MHz or GHz makes every steering vector the same.
+void require_width(const core::array_view& view)
+{
+    constexpr double least_wavelengths = 1e-3;
+    if (view.positions.size() == 0)
+        return;
+    const double width =
+        (view.positions.rowwise().maxCoeff() - view.positions.rowwise().minCoeff())
+            .norm();
+    const double wavelengths = width * view.frequency / core::speed_of_light;
+    core::require(!(wavelengths > 0 && wavelengths < least_wavelengths), "frequency",
+                  view.frequency, "in Hz, not in MHz or GHz: the array of ", width,
+                  " m would be only ", wavelengths, " wavelengths wide");
+}
+
 core::array_view make_view(handle array,
                            handle azimuth_deg,
                            handle elevation_deg,
@@ -43,10 +58,15 @@ core::array_view make_view(handle array,
     for (index i = 0; i < count; ++i)
         directions.col(i) << azimuths[i % azimuths.size()],
             elevations[i / azimuths.size()];
-    return { to_positions(array),
-             to_optional_number("frequency", frequency).value_or(core::speed_of_light),
-             directions, to_optional_number("heading_deg", heading_deg),
-             follow_rx_freq && !frequency.is_none() };
+    core::array_view view{
+        to_positions(array),
+        to_optional_number("frequency", frequency).value_or(core::speed_of_light),
+        directions, to_optional_number("heading_deg", heading_deg),
+        follow_rx_freq && !frequency.is_none()
+    };
+    if (!frequency.is_none())
+        require_width(view);
+    return view;
 }
 
 py::tuple to_state(const core::array_view& view)

@@ -31,5 +31,6 @@ PYBIND11_MODULE(_native, module)
     python::bind_gpr(module);
     python::bind_sources_and_sinks(module);
     python::bind_tables(module);
+    python::bind_recordings(module);
     python::bind_surveys(module);
 }

@@ -11,6 +11,7 @@ void bind_blocks(pybind11::module_& module);
 //! The rest need the base class that bind_blocks() registers.
 void bind_sources_and_sinks(pybind11::module_& module);
 void bind_tables(pybind11::module_& module);
+void bind_recordings(pybind11::module_& module);
 void bind_surveys(pybind11::module_& module);
 void bind_arrays(pybind11::module_& module);
 void bind_radar(pybind11::module_& module);

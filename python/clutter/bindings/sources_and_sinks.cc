@@ -3,9 +3,7 @@
 #include "block_support.h"
 
 #include <gnuradio/clutter/detection_logger.h>
-#include <gnuradio/clutter/io/sigmf.h>
 #include <gnuradio/clutter/scene_source.h>
-#include <gnuradio/clutter/sigmf_source.h>
 
 namespace gr::clutter::python {
 
@@ -54,71 +52,12 @@ clutter_shape is that of the clutter's Gamma texture: small is spiky, and 0 is G
              "Whether that target is on in that snapshot.");
 }
 
-template <class Sample>
-void bind_sigmf_source(py::module_& module, const char* name)
-{
-    using block = sigmf_source<Sample>;
-    source_class<block>(
-        module, name, R"(Plays a SigMF recording of any number of channels, with its tags.
-
-A snapshot is one sample of every channel, or of the one named by channel; with pulses
-above 1 it is that many such samples in a row.)")
-        .def(py::init([](handle path, bool streams, bool repeat, handle pulses,
-                         handle channel) {
-                 return block::make(to_path(path),
-                                    { streams, repeat, to_count("pulses", pulses),
-                                      to_optional_count("channel", channel) });
-             }),
-             "path"_a, "streams"_a = false, "repeat"_a = false, "pulses"_a = 1,
-             "channel"_a = py::none())
-        .def("error", &block::error, "Why the stream ended early, if it did.");
-}
-
-py::dict describe_sigmf(handle path)
-{
-    const io::sigmf_reader reader(to_path(path));
-    const io::sigmf_metadata& metadata = reader.metadata();
-    return py::dict(
-        "samples"_a = reader.samples(), "channels"_a = metadata.channels,
-        "datatype"_a = metadata.datatype, "sample_rate"_a = metadata.sample_rate,
-        "frequency"_a = metadata.captures.front().frequency,
-        "captures"_a = metadata.captures.size(), "description"_a = metadata.description,
-        "partial_bytes"_a = reader.partial_bytes());
-}
-
-//! The first sample of each, and its time as (whole seconds, fraction) or None.
-py::list captures_of(handle path)
-{
-    const io::sigmf_metadata metadata = io::read_sigmf_metadata(to_path(path));
-    py::list captures;
-    for (const auto& [first_sample, header_bytes, frequency, time] : metadata.captures)
-        captures.append(py::make_tuple(
-            first_sample, time ? py::object(py::make_tuple(time->seconds, time->fraction))
-                               : py::none()));
-    return captures;
-}
-
-//! As bytes, because a folder's name need not be UTF-8.
-py::list members_of(handle path)
-{
-    py::list members;
-    for (const std::filesystem::path& member : io::read_sigmf_collection(to_path(path)))
-        members.append(py::bytes(member.string()));
-    return members;
-}
-
 } // namespace
 
 void bind_sources_and_sinks(py::module_& module)
 {
     bind_scene_source<gr_complex>(module, "scene_source_c");
     bind_scene_source<float>(module, "scene_source_f");
-    bind_sigmf_source<gr_complex>(module, "sigmf_source_c");
-    bind_sigmf_source<float>(module, "sigmf_source_f");
-    module.def("describe_sigmf", describe_sigmf, "path"_a,
-               "The sizes and metadata of a SigMF recording.");
-    module.def("sigmf_captures", captures_of, "path"_a);
-    module.def("sigmf_members", members_of, "path"_a);
 
     py::class_<detection_logger, gr::block, gr::basic_block, detection_logger::sptr>(
         module, "detection_logger",

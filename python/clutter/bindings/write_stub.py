@@ -70,6 +70,8 @@ def type_of(owner: str, name: str, default: Any) -> str:
     by_default = {int: "float", float: "float", list: "ArrayLike"}.get(type(default))
     known = (kind for names, kind in TYPES_BY_NAME.items() if re.fullmatch(names, name))
     kind = next(known, by_default)
+    if name == "path" and "sigmf" in owner:  # It may list a file for each antenna.
+        kind = f"{kind} | collections.abc.Sequence[{kind}]"
     takes_none = default is None or (re.sub("_[cf]$", "", owner), name) in ALSO_NONE
     return "Any" if kind is None else f"{kind} | None" if takes_none else kind
 

@@ -9,10 +9,12 @@ import numpy as np
 from .. import anmf_detector_c, anmf_detector_f, doppler_bins
 from ..results import Array
 from ..tables import Table, strongest_first
-from . import array_options, options, outputs, pictures
+from . import annotations, array_options, options, outputs, pictures
+from .annotations import Annotations
 from .flowgraph import Flowgraph, PeakSink, check_samples
 from .pictures import Scale
-from .recordings import Recording, any_complex, identity_of, load_vectors, open_antennas
+from .recordings import Recording, any_complex, identity_of
+from .vectors import open_with_vectors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -85,20 +87,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="auto, cwh, shape, shape_full, max_pd, or a number from 0 to 1",
     )
     options.add_out(parser)
+    annotations.add_annotate(parser)
 
 
-def open_recording(settings: argparse.Namespace) -> Recording:
+def open_recording(settings: argparse.Namespace) -> tuple[Recording, Array]:
+    """With the steering vectors for it."""
     if settings.channel is not None and not settings.pulses:
         raise ValueError("--channel goes with --pulses")
     if settings.prf is not None and not 0 < settings.prf < np.inf:
         raise ValueError(f"--prf is {settings.prf}, but must be above 0")
-    recording = open_antennas(settings.files, settings.pulses or 1, settings.channel)
-    if settings.pulses and recording.dim != settings.pulses:
+    if not settings.pulses:
+        return open_with_vectors(settings.files, settings.steering)
+    channels = 1 if settings.channel is None else None
+    recording = Recording.open(*settings.files, channels=channels)
+    recording = recording.cut(settings.pulses, settings.channel)
+    if recording.dim != settings.pulses:
         raise ValueError(
             f"{recording.path}: has {recording.facts['channels']} channels;"
             " choose the one that --pulses cuts with --channel"
+            + recording.doubt_on_axes()
         )
-    return recording
+    return recording, doppler_bins(recording.dim)
 
 
 def training_plan(
@@ -133,13 +142,9 @@ def training_plan(
 
 
 def run(settings: argparse.Namespace) -> None:
-    cells = open_recording(settings)
+    cells, steering = open_recording(settings)
+    annotations.check(settings, cells)
     other = cells.open_alike(settings.train_on) if settings.train_on else None
-    steering = (
-        doppler_bins(cells.dim)
-        if settings.pulses
-        else load_vectors(settings.steering, cells.dim)
-    )
     is_complex = any_complex(steering, cells, other)
     plan = training_plan(settings, cells, other)
     detector = (anmf_detector_c if is_complex else anmf_detector_f)(
@@ -163,11 +168,12 @@ def run(settings: argparse.Namespace) -> None:
     table = strongest_first(
         graph.collect_detections(detector, cells.snapshots, columns, kind), "statistic"
     )
-    notes = check_samples(detector, cells.snapshots, cells.path)
+    notes = cells.notes + (other.notes if other else [])
+    notes += check_samples(detector, cells.snapshots, cells.path)
 
     if statistics.live == 0:
         raise ValueError(
-            f"{(other or cells).path}: no capture has the {plan['num_training']} usable"
+            f"{(other or cells).path}: no segment has the {plan['num_training']} usable"
             " snapshots that training needs; see --training"
         )
 
@@ -197,6 +203,7 @@ def run(settings: argparse.Namespace) -> None:
     chance = settings.pfa * tested
     title = f"{cells.path.name}: {len(table['id'])} {kind} at Pfa {settings.pfa:g}"
     picture = draw(title, table, statistics.peaks, thresholds.peaks, across, up, chance)
+    starts, table = cells.stored_sample(table["index"]), cells.renumbered(table)
     summary = [
         f"{tested} snapshots against {len(steering)} steering vectors,"
         f" trained on {plan['num_training']}:"
@@ -209,7 +216,18 @@ def run(settings: argparse.Namespace) -> None:
             + ", ".join(f"{name} {describe(values[0])}" for name, values in table.items())
             + "."
         )
-    outputs.write_results(settings.out, table, [picture], summary + notes)
+    annotated = [annotations_of(cells, table, starts)] if settings.annotate else []
+    outputs.write_results(settings.out, table, [picture], summary + notes, annotated)
+
+
+def annotations_of(cells: Recording, table: Table, starts: Array) -> Annotations:
+    samples = cells.pulses * table.get("length", 1)
+    if "doppler_hz" not in table:
+        labels = (f"vector {number}" for number in table["id"])
+        return Annotations.of(cells, table, labels, starts, samples)
+    labels = (f"Doppler {doppler:.4g}" for doppler in table["doppler_hz"])
+    centres = np.fft.fftfreq(cells.dim, 1)[table["id"]]
+    return Annotations.of(cells, table, labels, starts, samples, centres, 1 / cells.dim)
 
 
 def describe(value: Any) -> str:

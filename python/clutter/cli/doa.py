@@ -13,32 +13,39 @@ from gnuradio import blocks
 from .. import _native, arrays, calibrator_c, covariance_estimator_c, direction_spectrum_c
 from ..results import Array, Status
 from ..tables import BEARING_COLUMNS, Table, sources_in, strongest_first, whole_windows
-from . import array_options, many_files, options, outputs, pictures
+from . import annotations, array_options, many_files, options, outputs, pictures
+from .annotations import Annotations
+from .apertures import Headings, sources_by_bearing
 from .flowgraph import Flowgraph, PeakSink, check_samples
 from .pictures import Scale
-from .recordings import Recording, describe, open_antennas
+from .recordings import Recording, may_be_iq
 from .text import path_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SHOWN_DB = 30
+#: What --compass holds without a heading.
+FROM_RECORDING = ...
 
 
 @dataclass(frozen=True)
 class Result:
     sources: Table
+    #: The sources' azimuths in the picture's frame.
+    shown_azimuths: Array
     detections: Table
     spectra: Array
     across: Scale
     up: Scale
     seconds_per_snapshot: float
     notes: list[str]
+    annotated: list[Annotations]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     array_options.add_antenna_files(parser)
-    array_options.add_array(parser, required=True)
+    array_options.add_array(parser)
     array_options.add_sector(parser, "all, or those in front of a line")
     parser.add_argument(
         "--elevation",
@@ -51,9 +58,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--compass",
         type=float,
         nargs="?",
-        const=0.0,
+        const=FROM_RECORDING,
         metavar="HEADING",
-        help="give compass bearings; HEADING is that of the array's +x (default: 0)",
+        help="give compass bearings; HEADING is that of the array's +x"
+        " (default: the recording's, or 0)",
     )
     parser.add_argument(
         "--snapshots",
@@ -89,15 +97,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     many_files.add_scheduler(parser)
     options.add_out(parser)
+    annotations.add_annotate(parser)
 
 
 def run(settings: argparse.Namespace) -> None:
     paths = settings.files
-    # Workers then need no table of positions.
-    settings.array = arrays.array_positions(settings.array)
+    if settings.array is not None:
+        # Workers then need no table of positions.
+        settings.array = arrays.array_positions(settings.array)
     outputs.prepare_folder(settings.out)
-    if len(paths) == 1 or are_antennas(paths):
-        results = [(paths[0], search(open_antennas(paths), settings))]
+    if len(paths) == 1 or are_antennas(paths, settings):
+        results = [(paths[0], search(paths, settings))]
         paths = paths[:1]
     else:
         results = many_files.work_on_each(search_file, paths, settings)
@@ -107,26 +117,41 @@ def run(settings: argparse.Namespace) -> None:
         sys.exit(1)
 
 
-def are_antennas(paths: list[Path]) -> bool:
+def are_antennas(paths: list[Path], settings: argparse.Namespace) -> bool:
     """By the first that can be read: a bad one among recordings spoils only itself."""
     for path in paths:
         try:
-            return bool(describe(path)["channels"] == 1)
+            first = Recording.open(path)
         except (ValueError, OSError):
             continue
+        whole = first.reader.array_elements() if first.reader else 0
+        given = array_options.given_elements(settings)
+        is_part = first.dim < whole and first.dim != given
+        return first.dim == 1 or is_part or may_be_iq(first.facts, 1)
     return False
 
 
 def search_file(path: Path, settings: argparse.Namespace) -> Result:
-    return search(Recording.open(path), settings)
+    return search([path], settings)
+
+
+def heading_for(settings: argparse.Namespace, headings: Headings) -> float | None:
+    """None to search in the array's own frame, as one that turns has to be."""
+    if settings.compass is not FROM_RECORDING:
+        return None if settings.compass is None else float(settings.compass)
+    return None if headings.turns else float(headings.degrees[0]) if headings else 0.0
 
 
 def steering_for(
-    recording: Recording, settings: argparse.Namespace
+    recording: Recording, settings: argparse.Namespace, heading: float | None
 ) -> tuple[arrays.Steering, Array, list[str]]:
     """The vectors, their azimuths, and a note if the array is ambiguous."""
-    positions = array_options.positions_for(settings, recording.path, recording.dim)
-    frequency = settings.frequency
+    known = array_options.positions_for(settings, recording, recording.dim)
+    if known is None:
+        raise ValueError(
+            f"{recording.path}: gives no antenna positions; state them with --array"
+        )
+    positions, frequency = known, settings.frequency
     if frequency is None:
         frequency = recording.facts.get("frequency")
     if frequency is None:
@@ -141,7 +166,6 @@ def steering_for(
             raise ValueError("--subarray needs a uniform line of elements")
         positions = positions[: settings.subarray]
 
-    heading = settings.compass
     broadside = _native.broadside_of(positions)
     usual = (-180.0, 180.0) if broadside is None else (broadside - 90, broadside + 90)
     if heading is not None:
@@ -188,10 +212,15 @@ def spread(option: str, limits: Any, widest: float, step: float) -> Array:
     return np.array(np.linspace(least, most, count))
 
 
-def search(recording: Recording, settings: argparse.Namespace) -> Result:
+def search(paths: list[Path], settings: argparse.Namespace) -> Result:
+    elements = array_options.given_elements(settings)
+    recording = Recording.open(*paths, channels=elements).cut()
+    annotations.check(settings, recording)
     if not recording.is_complex:
         raise ValueError(f"{recording.path}: is real, but directions need I/Q samples")
-    steering, azimuths, notes = steering_for(recording, settings)
+    headings = Headings(recording)
+    heading = heading_for(settings, headings)
+    steering, azimuths, notes = steering_for(recording, settings, heading)
     length = min(settings.snapshots, recording.snapshots)
     estimator = covariance_estimator_c(
         recording.dim,
@@ -201,7 +230,7 @@ def search(recording: Recording, settings: argparse.Namespace) -> Result:
         subarray=settings.subarray or 0,
     )
     finder = direction_spectrum_c(steering, settings.method, settings.sources)
-    most_windows = recording.snapshots // length + recording.facts.get("captures", 1) + 1
+    most_windows = recording.snapshots // length + len(recording.segments) + 1
     spectra = PeakSink(
         len(steering), most_windows, width=min(1000, 10**7 // len(steering))
     )
@@ -218,10 +247,11 @@ def search(recording: Recording, settings: argparse.Namespace) -> Result:
     )
     columns = BEARING_COLUMNS + ["elevation_deg"] * bool(settings.elevation)
     found = graph.collect_detections(finder, most_windows, columns)
+    notes += recording.notes
     notes += check_samples(estimator, recording.snapshots, recording.path)
     if any(block.status() & Status.STALE_CALIBRATION for block in correction):
         notes.append(f"Note: {settings.calibration} was measured at another frequency.")
-    is_unbroken = recording.facts.get("captures", 1) == 1
+    is_unbroken = len(recording.segments) == 1
     windows = spectra.live - finder.bad_snapshots()
     if windows == 0:
         raise ValueError(f"{recording.path}: fewer than two channels carry a signal")
@@ -231,15 +261,24 @@ def search(recording: Recording, settings: argparse.Namespace) -> Result:
 
     rate = recording.sample_rate or 1
     rows = spectra.peaks[: -(-spectra.live // spectra.step)]
-    # Each further capture cuts a window short, so the rows are then spread evenly.
+    # Each further segment cuts a window short, so the rows are then spread evenly.
     row_samples = (
         spectra.step * length if is_unbroken else recording.snapshots / len(rows)
     )
     row_length = row_samples / rate
     label = "time (s)" if recording.sample_rate else "sample"
-    angle = "azimuth" if settings.compass is None else "compass bearing"
+    angle = "azimuth" if heading is None else "compass bearing"
+    if headings and heading is None:
+        sources = sources_by_bearing(found, steering, windows, recording, length)
+    else:
+        sources = sources_in(found, steering, np.asarray(steering.angles), windows)
+    sources = strongest_first(recording.renumbered(sources), "power_db")
+    shown_azimuths = sources["azimuth_deg"]
+    if settings.compass is not None and "bearing_deg" in sources:
+        sources["azimuth_deg"] = sources.pop("bearing_deg")
     return Result(
-        sources_in(found, steering, np.asarray(steering.angles), windows),
+        sources,
+        shown_azimuths,
         {name: found[name] + length / 2 * (name == "index") for name in BEARING_COLUMNS},
         rows.reshape(len(rows), -1, len(azimuths)).max(axis=1) - SHOWN_DB,
         Scale(label, len(rows), row_length / 2, row_length),
@@ -248,7 +287,14 @@ def search(recording: Recording, settings: argparse.Namespace) -> Result:
         ),
         1 / rate,
         notes,
+        [annotations_of(recording, sources, length)] if settings.annotate else [],
     )
+
+
+def annotations_of(recording: Recording, sources: Table, length: int) -> Annotations:
+    labels = (f"{azimuth:.1f} degrees" for azimuth in sources["azimuth_deg"])
+    starts, ends = sources["index"], sources["last_index"] + length
+    return Annotations.of(recording, sources, labels, starts, ends - starts)
 
 
 def calibrators(path: Path | None, channels: int) -> list[Any]:
@@ -267,7 +313,7 @@ def calibrators(path: Path | None, channels: int) -> list[Any]:
 def write(results: list[tuple[Path, Result]], folder: Path, named: int) -> None:
     summary = []
     for path, result in results:
-        rows = strongest_first(result.sources, "power_db")
+        rows = result.sources
         count = len(rows["power_db"])
         summary.append(f"{path_text(path)}: {count} source{'s' * (count != 1)}.")
         summary += [
@@ -285,7 +331,11 @@ def write(results: list[tuple[Path, Result]], folder: Path, named: int) -> None:
         for path, result in results
     )
     outputs.write_results(
-        folder, strongest_first(table, "power_db"), figures, summary + notes
+        folder,
+        strongest_first(table, "power_db"),
+        figures,
+        summary + notes,
+        [each for _, result in results for each in result.annotated],
     )
 
 
@@ -309,7 +359,7 @@ def draw(title: str, result: Result) -> "Figure":
     pictures.mark(axes, times, found["azimuth_deg"][shown])
     pictures.legend_above(axes)
 
-    azimuths, levels = result.sources["azimuth_deg"], result.sources["snr_db"]
+    azimuths, levels = result.shown_azimuths, result.sources["snr_db"]
     floor = min(0, levels.min(initial=0) - 3)
     side.hlines(azimuths, floor, levels, color=pictures.MARK)
     for azimuth in azimuths[np.argsort(-levels)[:10]]:

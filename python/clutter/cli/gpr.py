@@ -9,8 +9,10 @@ from typing import Any
 from gnuradio import blocks, gr
 
 from .. import gpr_detector
+from ..axes import SURVEY, read_as
 from ..tables import OBJECT_COLUMNS, strongest_first
 from . import many_files, options, outputs, radargrams
+from .array_files import is_array
 from .flowgraph import Flowgraph
 from .radargrams import Radargram, TraceSink
 from .surveys import Survey
@@ -69,7 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="DZT, RD3, RD7, DT1, SEG-Y, or a .npy array of (traces, samples)",
+        help="DZT, RD3, RD7, DT1, SEG-Y, or a .npy or .mat array of (traces, samples)",
     )
     options.add_survey_spacing(parser)
     parser.add_argument(
@@ -98,6 +100,7 @@ def run(settings: argparse.Namespace) -> None:
 def search(path: Path, settings: argparse.Namespace) -> Result:
     survey = Survey.open(path, settings.dt_ns, settings.dx_m, settings.channel)
     given = {key: vars(settings)[key] for key in OVERRIDES}
+    doubt = read_as((survey.traces, survey.samples), SURVEY)
     try:
         detector = gpr_detector(
             survey.samples,
@@ -106,7 +109,8 @@ def search(path: Path, settings: argparse.Namespace) -> Result:
             **{key: value for key, value in given.items() if value is not None},
         )
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
+        is_misread = is_array(path) and str(error).startswith("samples")
+        raise ValueError(f"{path}: {error}" + f"; {doubt}" * is_misread) from error
 
     source, shown = survey.source(), TraceSink(survey.samples, survey.traces)
     graph = Flowgraph()
@@ -126,6 +130,8 @@ def search(path: Path, settings: argparse.Namespace) -> Result:
         f" threshold {detector.threshold():g}."
     )
     notes = [f"Note: {note.rstrip('.')}." for note in survey.notes]
+    if count == 0 and is_array(path):
+        notes.append(f"Note: {doubt}")
     if detector.bad_snapshots():
         notes.append(
             f"Note: {detector.bad_snapshots()} traces were constant or not finite,"

@@ -13,10 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file",
         type=Path,
         metavar="FILE",
-        help="a SigMF recording, a .npy array, or a DZT, RD3, RD7, DT1 or SEG-Y survey",
+        help="SigMF, WAV, .iqf, bare I/Q, a .npy or .mat array,"
+        " or a DZT, RD3, RD7, DT1 or SEG-Y survey",
     )
     survey = parser.add_argument_group(
-        "surveys", "With any of these, a .npy array is a survey of (traces, samples)."
+        "surveys", "With any of these, an array is a survey of (traces, samples)."
     )
     options.add_survey_spacing(survey)
     survey.add_argument(

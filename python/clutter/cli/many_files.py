@@ -60,11 +60,17 @@ def joined(
     tables: list[tuple[Path, Table]], named: int, file_first: bool = False
 ) -> Table:
     """One table of all the files' rows, with a column `file` if several were named."""
-    names = list(tables[0][1])
-    rows = {name: np.concatenate([table[name] for _, table in tables]) for name in names}
+    names = list(dict.fromkeys(name for _, table in tables for name in table))
+    counts = [len(table[names[0]]) for _, table in tables]
+    # Only some recordings may tell what a column needs.
+    rows = {
+        name: np.concatenate(
+            [table.get(name, np.full(n, np.nan)) for (_, table), n in zip(tables, counts)]
+        )
+        for name in names
+    }
     if named == 1:
         return rows
-    counts = [len(table[names[0]]) for _, table in tables]
     files = {"file": np.repeat([path_text(path) for path, _ in tables], counts)}
     return files | rows if file_first else rows | files
 

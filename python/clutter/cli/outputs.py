@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO, Iterable, Iterator
 from ..results import Array
 from ..tables import Table
 from . import errors, signals, text
+from .annotations import STEM, Annotations
 from .pictures import save_png
 
 if TYPE_CHECKING:
@@ -31,7 +32,11 @@ def prepare_folder(folder: Path) -> None:
 
 
 def write_results(
-    folder: Path, table: Table, pictures: Iterable["Figure"], summary: list[str]
+    folder: Path,
+    table: Table,
+    pictures: Iterable["Figure"],
+    summary: list[str],
+    annotated: Iterable[Annotations] = (),
 ) -> None:
     """The pictures become overview.png, overview_2.png and so on."""
     with failure_named(folder), signals.scratch_folder(".unfinished_", folder) as staging:
@@ -40,6 +45,9 @@ def write_results(
             names.append(name)
             with durable_file(staging / name) as file:
                 save_png(picture, file)
+        for annotations, stem in zip(annotated, numbered(STEM)):
+            names += annotations.write(staging / stem)
+            summary = summary + annotations.notes
         names.append(TABLE)
         with durable_file(staging / TABLE) as file:
             write_table(table, file)
@@ -49,9 +57,13 @@ def write_results(
         print(text.printable(line))
 
 
+def numbered(stem: str) -> Iterator[str]:
+    yield stem
+    yield from (f"{stem}_{number}" for number in itertools.count(2))
+
+
 def picture_names() -> Iterator[str]:
-    yield "overview.png"
-    yield from (f"overview_{number}.png" for number in itertools.count(2))
+    return (f"{stem}.png" for stem in numbered("overview"))
 
 
 def as_text(values: Array) -> Iterable[str]:

@@ -10,12 +10,16 @@ from gnuradio import blocks, gr
 
 from .. import Status, compressor_c
 from .. import krogager_atoms, polarimetric_detector_c
+from ..axes import SWAPPED
 from ..results import Array
 from ..tables import Table, scatterer_columns, strongest_first
-from . import options, outputs, pictures
+from . import annotations, options, outputs, pictures
+from .annotations import Annotations
+from .array_files import ArraySource
 from .flowgraph import EXPLANATIONS, Flowgraph, PeakSink, check_samples
 from .pictures import Scale
-from .recordings import ArraySource, Recording, describe, load_array
+from .recordings import Recording
+from .vectors import load_values
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file",
         type=Path,
         metavar="FILE",
-        help="a .npy array of (pulses, cells, 4), or a SigMF recording;"
+        help="a .npy or .mat array of (pulses, cells, 4), or a recording;"
         " the channels are HH, HV, VH and VV",
     )
     parser.add_argument(
@@ -79,38 +83,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--first-range-m", type=float, default=0, metavar="R", help="the range of cell 0"
     )
     options.add_out(parser)
+    annotations.add_annotate(parser)
 
 
 @dataclass(frozen=True)
 class Pulses:
     """A file as a source of pulses."""
 
+    recording: Recording
     count: int
     cells: int
     source: gr.sync_block
 
     @classmethod
     def open(cls, path: Path, cells: int | None) -> "Pulses":
-        facts = describe(path)
+        recording = Recording.open(path, channels=CHANNELS)
+        facts = recording.facts
         shape = facts.get("shape", (facts["samples"], facts["channels"]))
-        if len(shape) == 2 and shape[1] % CHANNELS == 0:
-            recording = Recording.open(path, (cells or 1) if shape[1] == CHANNELS else 1)
-            for start, _ in recording.captures():
-                if start % recording.pulses and start < facts["samples"]:
+        is_swapped = "shape" in facts and shape[-1] != CHANNELS and CHANNELS in shape
+        if len(shape) == 2 and shape[1] % CHANNELS == 0 and not is_swapped:
+            recording = recording.cut((cells or 1) if shape[1] == CHANNELS else 1)
+            for played, stored in recording.segments:
+                if played % recording.pulses:
                     raise ValueError(
-                        f"{path}: the capture at sample {start} starts within a pulse of"
+                        f"{path}: the capture at sample {stored} starts within a pulse of"
                         f" {recording.pulses} cells, so the later ranges are not known"
                     )
-            found = cls(
-                recording.snapshots, recording.dim // CHANNELS, recording.source(True)
-            )
+            source = recording.source(as_complex=True)
+            found = cls(recording, recording.snapshots, recording.dim // CHANNELS, source)
         elif len(shape) == 3 and shape[2] == CHANNELS and min(shape) > 0:
-            source = ArraySource(load_array(path), shape[1] * CHANNELS, np.complex64)
-            found = cls(shape[0], shape[1], source)
+            source = ArraySource(recording.arrays[0], shape[1] * CHANNELS, np.complex64)
+            found = cls(recording, shape[0], shape[1], source)
         else:
             raise ValueError(
                 f"{path}: its shape is {shape}, but must be (pulses, cells, 4) or"
-                " (samples, 4), for HH, HV, VH and VV"
+                " (samples, 4), for HH, HV, VH and VV" + f": {SWAPPED}" * is_swapped
             )
         if cells not in (None, found.cells):
             raise ValueError(f"--cells is {cells}, but {path} has {found.cells}")
@@ -141,9 +148,10 @@ def compression_stages(cells: int, num_pulses: int, channels: int) -> list[Any]:
 
 def run(settings: argparse.Namespace) -> None:
     pulses = Pulses.open(settings.file, settings.cells)
+    annotations.check(settings, pulses.recording)
     cells, length = pulses.cells, min(settings.pulses, pulses.count)
     kept = values_per_cell(settings.compress, cells)
-    response = load_array(settings.range_response) if settings.range_response else None
+    response = load_values(settings.range_response) if settings.range_response else None
     whole, compressed = (
         polarimetric_detector_c(
             cells,
@@ -170,7 +178,7 @@ def run(settings: argparse.Namespace) -> None:
     table = strongest_first(
         graph.collect_detections(listed, pulses.count, columns), "power_db"
     )
-    notes = [
+    notes = pulses.recording.notes + [
         note.replace(EXPLANATIONS[Status.UNCALIBRATED], FEW_REFERENCES)
         for note in check_samples(listed, pulses.count * cells, settings.file)
     ]
@@ -208,7 +216,18 @@ def run(settings: argparse.Namespace) -> None:
         f"{settings.file.name}: {found}", images, across, Scale("pulse", pulses.count)
     )
     label_targets(panels[2 if settings.compress else 1], table, across, length)
-    outputs.write_results(settings.out, table, [figure], summary + notes)
+    annotated = [annotations_of(pulses, table, length)] if settings.annotate else []
+    table = pulses.recording.renumbered(table)
+    outputs.write_results(settings.out, table, [figure], summary + notes, annotated)
+
+
+def annotations_of(pulses: Pulses, table: Table, length: int) -> Annotations:
+    recording = pulses.recording
+    labels = map("{}, cell {}".format, table["scatterer"], table["cell"])
+    # Where each cell has channels of its own, a pulse is one sample.
+    starts = recording.stored_sample(table["index"]) + table["cell"] % recording.pulses
+    samples = (length - 1) * recording.pulses + 1
+    return Annotations.of(recording, recording.renumbered(table), labels, starts, samples)
 
 
 def draw(

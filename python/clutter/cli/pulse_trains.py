@@ -8,17 +8,22 @@ from typing import Any
 import numpy as np
 from gnuradio import gr
 
+from ..axes import CUBE, read_as
 from ..results import Array
 from ..tables import usual_burst
-from .recordings import ArraySource, Recording, describe, load_array
+from .array_files import ArraySource
+from .array_options import given_elements
+from .recordings import Recording
+from .vectors import load_values
 
-CUBE = "(pulses, cells[, channels])"
+#: An axis of range cells is seldom this short, unless it is the longest.
+FEW_CELLS = 32
 
 
 def load_waveform(path: Path | None) -> Array | None:
     if path is None:
         return None
-    waveform = load_array(path)
+    waveform = load_values(path)
     if waveform.size == 0 or waveform.size != max(waveform.shape):
         raise ValueError(f"{path}: its shape is {waveform.shape}, but must be (samples,)")
     return waveform.ravel()
@@ -26,8 +31,7 @@ def load_waveform(path: Path | None) -> Array | None:
 
 @dataclass(frozen=True)
 class PulseTrain:
-    path: Path
-    facts: dict[str, Any]
+    recording: Recording
     waveform: Array | None
     channels: int
     #: Samples from one pulse to the next.
@@ -43,7 +47,9 @@ class PulseTrain:
 
     @classmethod
     def open(cls, settings: argparse.Namespace) -> "PulseTrain":
-        path, facts = settings.file, describe(settings.file)
+        path = settings.file
+        recording = Recording.open(path, channels=given_elements(settings) or 1)
+        facts = recording.facts
         waveform = load_waveform(settings.waveform)
         rate, prf = settings.sample_rate or facts.get("sample_rate"), settings.prf
         shape = facts.get("shape", ())
@@ -56,7 +62,7 @@ class PulseTrain:
             total, period, channels = (*shape, 1)[:3]
             recorded = period
         else:
-            channels = facts["channels"]
+            recording, channels = recording.cut(), facts["channels"]
             period = settings.period or (rate and prf and rate / prf)
             if not period:
                 raise ValueError(
@@ -74,13 +80,14 @@ class PulseTrain:
                 f"{path}: needs {max(cells, 3)} range cells, but has {max(most, 0)}"
                 + (" after compression" if overlap else "")
                 + (" (for one cell, see detect --pulses)" if most == 1 else "")
+                + (f"; {read_as(shape, CUBE)}" if shape[:1] > shape[1:2] > () else "")
             )
         if is_stream:
             spare = facts["samples"] - settings.delay - cells - overlap
             total = max(0, int((spare + 0.5) // period) + 1)
-            # A receiver that pauses between pulses records one capture of each.
+            # A receiver that pauses between pulses records one segment of each.
             windows = facts["samples"] // (cells + overlap)
-            total = max(total, min(facts.get("captures", 1), windows))
+            total = max(total, min(len(recording.segments), windows))
         pulses = settings.pulses or usual_burst(total, cells, channels, is_stream)
         if not 0 < pulses <= total:
             raise ValueError(
@@ -90,7 +97,7 @@ class PulseTrain:
         frequency = settings.frequency
         if frequency is None:
             frequency = facts.get("frequency") or None
-        return cls(path, facts, waveform, *layout, rate, prf, frequency)
+        return cls(recording, waveform, *layout, rate, prf, frequency)
 
     @property
     def burst(self) -> dict[str, Any]:
@@ -98,8 +105,19 @@ class PulseTrain:
         names = ("pulses", "cells", "channels", "waveform")
         return {name: getattr(self, name) for name in names}
 
+    @property
+    def path(self) -> Path:
+        return self.recording.path
+
+    def doubt_on_axes(self) -> str:
+        """For the end of a message, if a cube's cells look like pulses or channels."""
+        shape = self.recording.facts.get("shape", ())
+        if len(shape) < 2 or shape[1] == max(shape):
+            return ""
+        is_odd = shape[1] <= FEW_CELLS or shape[1] < self.channels
+        return f"; {read_as(shape, CUBE)}" if is_odd else ""
+
     def source(self) -> gr.sync_block:
-        if "shape" not in self.facts:
-            return Recording.open(self.path).source(as_complex=True)
-        samples = load_array(self.path).reshape(-1, self.channels)
-        return ArraySource(samples, self.channels, np.complex64)
+        if self.recording.reader:
+            return self.recording.source(as_complex=True)
+        return ArraySource(self.recording.arrays[0], self.channels, np.complex64)

@@ -6,15 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pmt
+from gnuradio import blocks
 
 from .. import burst_framer, range_doppler_detector
 from .._native import is_clear_of_chance
+from ..results import Array
 from ..tables import USUAL_PULSES, Table, strongest_first, target_columns
-from . import array_options, options, outputs, range_doppler_maps
+from . import annotations, array_options, options, outputs, range_doppler_maps
+from .annotations import Annotations
+from .apertures import Headings
 from .flowgraph import Flowgraph, check_samples
 from .pictures import Scale
 from .pulse_trains import PulseTrain
-from .recordings import holds_complex
 
 LISTED_TARGETS = 3
 
@@ -30,9 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file",
         type=Path,
         metavar="FILE",
-        help="a .npy array of (pulses, cells[, channels]), or a stream of samples",
+        help="a .npy or .mat array of (pulses, cells[, channels]), or a recording",
     )
-    array_options.add_array(parser, required=False)
+    array_options.add_array(parser)
     array_options.add_sector(parser, "all that the array can tell apart")
     count, positive = options.count, options.positive_count
     table: list[tuple[str, Any, str, str]] = [
@@ -63,11 +67,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(delay=0, first_range=0)
     options.add_pfa(parser)
     options.add_out(parser)
+    annotations.add_annotate(parser)
 
 
 def make_detector(settings: argparse.Namespace, train: PulseTrain) -> Any:
-    if settings.array and train.frequency is None:
-        raise ValueError("--array needs --frequency, which the file does not give")
+    positions = array_options.positions_for(settings, train.recording, train.channels)
+    if positions is not None and train.frequency is None:
+        raise ValueError("the array needs --frequency, which the file does not give")
     if settings.first_range and not train.sample_rate:
         raise ValueError(
             "--first-range needs --sample-rate, which the file does not give"
@@ -79,8 +85,7 @@ def make_detector(settings: argparse.Namespace, train: PulseTrain) -> Any:
         frequency=train.frequency,
         sample_rate=train.sample_rate,
         first_range_m=settings.first_range,
-        array=settings.array
-        and array_options.positions_for(settings, train.path, train.channels),
+        array=positions,
         sector=settings.sector,
         num_training=settings.training,
         guard=settings.guard,
@@ -91,7 +96,12 @@ def make_detector(settings: argparse.Namespace, train: PulseTrain) -> Any:
 
 def run(settings: argparse.Namespace) -> None:
     train = PulseTrain.open(settings)
-    detector = make_detector(settings, train)
+    recording, headings = train.recording, Headings(train.recording)
+    annotations.check(settings, recording)
+    try:
+        detector = make_detector(settings, train)
+    except ValueError as error:
+        raise ValueError(f"{error}{train.doubt_on_axes()}") from error
     framer = burst_framer(**train.burst, period=train.period, delay=train.delay)
     outputs.prepare_folder(settings.out)
 
@@ -100,6 +110,7 @@ def run(settings: argparse.Namespace) -> None:
     graph.chain(train.source(), framer, detector)
     for port in range(3):
         graph.chain((detector, port), (maps, port))
+    bursts = keep_burst_tags(graph, framer) if settings.annotate or headings else None
     columns = target_columns(train.prf, train.frequency, train.sample_rate)
     table = graph.collect_detections(
         detector, train.total_pulses // train.pulses * train.cells, columns
@@ -109,9 +120,17 @@ def run(settings: argparse.Namespace) -> None:
         raise ValueError(
             f"{train.path}: gaps break every {train.pulses} pulses; see --pulses"
         )
-    notes = check_samples(detector, maps.seen, train.path)
+    notes = recording.notes + check_samples(detector, maps.seen, train.path)
     if detector.tests() == 0:
-        raise ValueError(f"{train.path}: no burst has enough usable cells to train on")
+        raise ValueError(
+            f"{train.path}: no burst has enough usable cells to train on"
+            + train.doubt_on_axes()
+        )
+    if doubt := train.doubt_on_axes():
+        notes.append(f"Note: {train.path} has few range cells{doubt}")
+    if headings:
+        starts = first_samples(train, table, bursts)
+        table["bearing_deg"] = headings.bearings(table["azimuth_deg"], starts)
 
     found = f"{len(table['cell'])} targets at Pfa {settings.pfa:g}"
     expected = settings.pfa * detector.tests()
@@ -142,7 +161,28 @@ def run(settings: argparse.Namespace) -> None:
             step,
         ),
     )
-    outputs.write_results(settings.out, table, [picture], summary)
+    annotated = []
+    if settings.annotate:
+        labels = (f"cell {cell}" for cell in table["cell"])
+        starts = first_samples(train, table, bursts)
+        samples = round((train.pulses - 1) * train.period) + 1
+        annotated = [Annotations.of(recording, table, labels, starts, samples)]
+    outputs.write_results(settings.out, table, [picture], summary, annotated)
+
+
+def keep_burst_tags(graph: Flowgraph, framer: Any) -> Any:
+    sink = blocks.tag_debug(framer.output_signature().sizeof_stream_item(0), "", "burst")
+    sink.set_display(False)
+    sink.set_save_all(True)
+    graph.chain(framer, sink)
+    return sink
+
+
+def first_samples(train: PulseTrain, table: Table, bursts: Any) -> Array:
+    """Where in the file each target's cell is, in the first pulse of its burst."""
+    starts = [pmt.to_python(tag.value)["index"] for tag in bursts.current_tags()]
+    played = np.array(starts, int)[table["frame"]] + train.delay + table["cell"]
+    return train.recording.stored_sample(played)
 
 
 def describe(table: Table, row: int) -> str:
@@ -155,18 +195,18 @@ def describe(table: Table, row: int) -> str:
 
 
 def remarks(settings: argparse.Namespace, train: PulseTrain, framer: Any) -> list[str]:
-    left = train.total_pulses % train.pulses
-    is_complex = holds_complex(train.facts) or (
+    left, facts = train.total_pulses % train.pulses, train.recording.facts
+    is_complex = train.recording.is_complex or (
         train.waveform is not None and np.iscomplexobj(train.waveform)
     )
     cases = {
         "there is no --prf, so doppler_hz is in cycles per pulse": not train.prf,
         "there is no --array, so azimuth_deg is that of a line at half a wavelength": (
-            train.channels > 1 and not settings.array
+            train.channels > 1 and not (settings.array or facts.get("positions"))
         ),
         "the samples are real, so Doppler has no sign": not is_complex,
         f"the last {left} pulses fill no burst and were left out": (
-            left and train.facts.get("captures", 1) == 1
+            left and len(train.recording.segments) == 1
         ),
         f"{framer.bad_snapshots()} samples were not finite": framer.bad_snapshots(),
         f"gaps cost {framer.dropped_bursts()} bursts": framer.dropped_bursts(),

@@ -10,10 +10,12 @@ from gnuradio import blocks, gr
 
 from ... import clutter
 from ..tables import Table, strongest_first
-from . import array_options, options, outputs, pictures
+from . import annotations, array_options, options, outputs, pictures
+from .annotations import Annotations
 from .flowgraph import Flowgraph, check_samples
 from .pictures import Scale
-from .recordings import Recording, any_complex, load_vectors, open_antennas
+from .recordings import Recording, any_complex
+from .vectors import open_with_vectors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,6 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="em is the algorithm of Pazos et al.",
     )
     options.add_out(parser)
+    annotations.add_annotate(parser)
 
 
 def measure_background(recording: Recording) -> pmt.pmt_base:
@@ -71,7 +74,7 @@ def measure_background(recording: Recording) -> pmt.pmt_base:
     store = blocks.message_debug()
     head = blocks.head(estimator.input_signature().sizeof_stream_item(0), length)
     graph = Flowgraph()
-    # A copy without tags keeps the window whole across the recording's captures.
+    # A copy without tags keeps the window whole across the recording's gaps.
     head.set_tag_propagation_policy(gr.TPP_DONT)
     graph.chain(recording.source(is_complex), head, estimator, sink)
     graph.msg_connect(estimator, "covariance", store, "store")
@@ -81,8 +84,8 @@ def measure_background(recording: Recording) -> pmt.pmt_base:
 
 
 def run(settings: argparse.Namespace) -> None:
-    recording = open_antennas(settings.files)
-    dictionary = load_vectors(settings.dictionary, recording.dim)
+    recording, dictionary = open_with_vectors(settings.files, settings.dictionary)
+    annotations.check(settings, recording)
     other = recording.open_alike(settings.train_on) if settings.train_on else None
     is_complex = any_complex(dictionary, recording, other)
     if settings.compress and not 2 <= settings.compress <= recording.dim:
@@ -116,7 +119,8 @@ def run(settings: argparse.Namespace) -> None:
     table = strongest_first(
         graph.collect_detections(reconstructor, recording.snapshots, COLUMNS), "power_db"
     )
-    notes = check_samples(reconstructor, recording.snapshots, recording.path)
+    notes = recording.notes + (other.notes if other else [])
+    notes += check_samples(reconstructor, recording.snapshots, recording.path)
     if settings.compress:
         notes.append(
             f"Compressed {recording.dim} values to {dim_in}: the worst atom,"
@@ -144,7 +148,14 @@ def run(settings: argparse.Namespace) -> None:
         Scale(f"frame of {settings.snapshots} snapshots", frames),
         Scale("atom", len(dictionary)),
     )
-    outputs.write_results(settings.out, table, [picture], summary + notes)
+    table = recording.renumbered(table)
+    annotated = []
+    if settings.annotate:
+        labels = (f"atom {atom}" for atom in table["id"])
+        annotated = [
+            Annotations.of(recording, table, labels, table["index"], settings.snapshots)
+        ]
+    outputs.write_results(settings.out, table, [picture], summary + notes, annotated)
 
 
 def draw(title: str, table: Table, across: Scale, up: Scale) -> "Figure":

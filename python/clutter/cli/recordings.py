@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Recordings on disk, as sources of snapshots."""
-import os
 import re
-import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Sequence
 
@@ -11,94 +9,37 @@ import numpy as np
 from gnuradio import blocks, gr
 
 from .. import describe_sigmf, sigmf_source_c, sigmf_source_f
-from .._native import sigmf_captures, sigmf_members
+from .._native import recording_reader
+from ..axes import read_as
 from ..results import Array
+from ..tables import Table
+from .array_files import ArraySource, SlicedArray, is_array, load_array
 
-WORK_DONE = -1
-#: What a file sink's bare complex64 samples of one channel are called.
-BARE_SUFFIXES = (".cfile", ".fc32", ".cf32", ".c64")
-COLLECTION_SUFFIX = ".sigmf-collection"
-
-
-def load_array(path: Path) -> Array:
-    """Map a .npy file of numbers, or a file of bare samples, into memory."""
-    if path.suffix.lower() in BARE_SUFFIXES:
-        samples = path.stat().st_size // 8
-        return (
-            np.memmap(path, "<c8", "r", shape=samples) if samples else np.zeros(0, "c8")
-        )
-    try:
-        array: Array = np.lib.format.open_memmap(path, mode="r")
-    except (ValueError, EOFError, SyntaxError) as error:
-        raise ValueError(f"{path}: not a whole .npy array of numbers: {error}") from None
-    if array.dtype.kind not in "biufc" or array.ndim == 0:
-        raise ValueError(
-            f"{path}: holds {array.dtype} {array.shape}, not an array of numbers"
-        )
-    return array
+AXES = "(samples, channels)"
 
 
-def load_vectors(path: Path, length: int) -> Array:
-    """Steering vectors or atoms as rows, for snapshots of `length` values."""
-    vectors = np.atleast_2d(load_array(path))
-    if vectors.shape == (length, 1):
-        vectors = vectors.T
-    if vectors.ndim != 2 or vectors.shape[1] != length:
-        raise ValueError(
-            f"{path}: its shape is {vectors.shape}, but must be (vectors, {length})"
-            f" for snapshots of {length} values"
-        )
-    return vectors
-
-
-class ArraySource(gr.sync_block):
-    """Plays (snapshots, ...) values of any type and strides, a buffer at a time."""
-
-    def __init__(
-        self, snapshots: Array, dim: int, sample_type: type, centres: bool = True
-    ) -> None:
-        super().__init__("array_source", None, [(sample_type, (dim,))])
-        self.rest = snapshots
-        self.zero = 0.0
-        if centres and snapshots.dtype.kind == "u" and snapshots.size > 0:
-            # A converter's zero is mid-scale, but the type does not tell its bits.
-            # Padding and dead channels do not count.
-            some = snapshots[:: 1 + snapshots.size // (1 << 20)]
-            self.zero = float(some.sum(dtype=float) / max(1, np.count_nonzero(some)))
-
-    def work(self, _inputs: list[Array], outputs: list[Array]) -> int:
-        batch, self.rest = np.split(self.rest, [len(outputs[0])])
-        room = outputs[0][: len(batch)]
-        with np.errstate(over="ignore"):
-            room[:] = (batch - self.zero if self.zero else batch).reshape(room.shape)
-        return len(batch) or WORK_DONE
+def facts_of(array: SlicedArray) -> dict[str, Any]:
+    return {
+        "samples": array.shape[0],
+        "channels": array.shape[-1] if len(array.shape) > 1 else 1,
+        "datatype": array.dtype.name,
+        "shape": array.shape,
+    }
 
 
 def describe(path: Path) -> dict[str, Any]:
     """The sizes of a recording, and whatever else its format tells."""
-    suffix = path.suffix.lower()
-    if suffix == COLLECTION_SUFFIX:
-        return Recording.open(path).facts
-    if suffix in (".npy", *BARE_SUFFIXES):
-        array = load_array(path)
-        return {
-            "samples": len(array),
-            "channels": array.shape[-1] if array.ndim > 1 else 1,
-            "datatype": array.dtype.name,
-            "shape": array.shape,
-        }
-    if not suffix.startswith(".sigmf") and not Path(f"{path}.sigmf-meta").exists():
-        path.stat()
-        raise ValueError(
-            f"{path}: not a .npy array or a SigMF recording; bare complex64 samples"
-            " of one channel must be named .cfile"
-        )
-    facts: dict[str, Any] = describe_sigmf(path)
-    return facts
+    return facts_of(load_array(path)) if is_array(path) else describe_sigmf(path)
 
 
 def holds_complex(facts: dict[str, Any]) -> bool:
     return str(facts["datatype"]).startswith("c")
+
+
+def may_be_iq(facts: dict[str, Any], channels: int | None) -> bool:
+    """Most WAV files do not say whether their channels are pairs of I and Q."""
+    is_real_wav = facts.get("format") == "WAV" and not holds_complex(facts)
+    return is_real_wav and facts["channels"] == 2 * (channels or 0)
 
 
 def identity_of(path: Path) -> Path:
@@ -109,38 +50,56 @@ def identity_of(path: Path) -> Path:
 
 @dataclass(frozen=True)
 class Recording:
-    """A file cut into snapshots of `pulses` samples of one channel, or of all."""
+    """Files cut into snapshots of `pulses` samples of one channel, or of all."""
 
-    path: Path
+    paths: tuple[Path, ...]
     facts: dict[str, Any]
-    pulses: int
-    channel: int | None
+    #: Of the formats that sigmf_source plays. Otherwise there is an array for each path.
+    reader: recording_reader | None = None
+    arrays: Sequence[SlicedArray] = ()
+    iq: bool = False
+    pulses: int = 1
+    channel: int | None = None
 
     @classmethod
-    def open(cls, path: Path, pulses: int = 1, channel: int | None = None) -> "Recording":
-        if path.suffix.lower() == COLLECTION_SUFFIX:
-            members = [Path(os.fsdecode(name)) for name in sigmf_members(path)]
-            return open_antennas(members, pulses, channel, path)
-        facts = describe(path)
-        if len(facts.get("shape", ())) > 2:
+    def open(cls, *paths: Path, channels: int | None = None) -> "Recording":
+        """One file, or one for each antenna. The job expects so many `channels`."""
+        if any(map(is_array, paths)):
+            return open_arrays(paths)
+        reader = recording_reader(paths[0])
+        iq = may_be_iq(reader.facts(), channels if len(paths) == 1 else 1)
+        if iq or len(paths) > 1:
+            reader = recording_reader(list(paths), iq)
+        facts = reader.facts()
+        if not facts["elements"]:
+            require_clear_order(paths)
+        if iq:
+            facts["notes"].append(
+                f"{paths[0]}: each pair of channels is taken as I and Q"
+            )
+        return cls(paths, facts, reader, iq=iq)
+
+    def cut(self, pulses: int = 1, channel: int | None = None) -> "Recording":
+        samples, channels = self.facts["samples"], self.facts["channels"]
+        if len(self.facts.get("shape", ())) > 2:
             raise ValueError(
-                f"{path}: its shape is {facts['shape']}, but must be (samples, channels)"
+                f"{self.path}: its shape is {self.facts['shape']}, but must be {AXES}"
             )
-        if channel is not None and channel >= facts["channels"]:
+        if channel is not None and channel >= channels:
             raise ValueError(
-                f"{path}: has no channel {channel}, only 0 to {facts['channels'] - 1}"
+                f"{self.path}: has no channel {channel}, only 0 to {channels - 1}"
             )
-        if facts["samples"] < pulses or facts["channels"] == 0:
+        if samples < pulses or channels == 0:
+            causes = "".join(f" ({note})" for note in self.facts.get("notes", ()))
             raise ValueError(
-                f"{path}: holds {facts['samples']} samples, too few for a snapshot"
+                f"{self.path}: holds {samples} samples, too few for a snapshot"
+                f"{causes}{self.doubt_on_axes()}"
             )
-        if facts.get("partial_bytes"):
-            print(
-                f"{path}: cut short; {facts['partial_bytes']} bytes"
-                " after the last whole sample are left out",
-                file=sys.stderr,
-            )
-        return cls(path, facts, pulses, channel)
+        return replace(self, pulses=pulses, channel=channel)
+
+    @property
+    def path(self) -> Path:
+        return self.paths[0]
 
     @property
     def dim(self) -> int:
@@ -159,41 +118,60 @@ class Recording:
         rate: float | None = self.facts.get("sample_rate")
         return rate
 
-    def captures(self) -> list[tuple[int, Any]]:
-        """Each one's first sample and its time, where the file is one SigMF recording."""
-        return sigmf_captures(self.path) if "partial_bytes" in self.facts else [(0, None)]
+    @property
+    def notes(self) -> list[str]:
+        return [f"Note: {note}." for note in self.facts.get("notes", ())]
+
+    @property
+    def segments(self) -> Array:
+        """Each one's first sample as it is played, and as the file numbers it."""
+        return self.reader.segments() if self.reader else np.zeros((1, 2), int)
+
+    def stored_sample(self, snapshots: Array) -> Array:
+        """Where they start in the file, some of whose samples may not be played."""
+        played, stored = self.segments.T
+        samples = snapshots * self.pulses
+        shifts: Array = (stored - played)[np.searchsorted(played, samples, "right") - 1]
+        return np.asarray(samples + shifts)
+
+    def renumbered(self, table: Table) -> Table:
+        """With its snapshots counted as in the file."""
+        names = {"index", "last_index", "peak_index"} & set(table)
+        return table | {
+            key: self.stored_sample(table[key]) // self.pulses for key in names
+        }
+
+    def doubt_on_axes(self) -> str:
+        """For the end of a message, if an array has more channels than samples."""
+        shape = self.facts.get("shape", ())
+        return (
+            f"; {read_as(shape, AXES)}" if len(shape) == 2 and shape[1] > shape[0] else ""
+        )
 
     def open_alike(self, path: Path) -> "Recording":
         """Another recording, cut in the same way into snapshots of the same length."""
-        other = Recording.open(path, self.pulses, self.channel)
+        other = Recording.open(path, channels=self.facts["channels"])
+        other = other.cut(self.pulses, self.channel)
         if other.dim != self.dim:
             raise ValueError(
                 f"{path}: its snapshots have {other.dim} values,"
-                f" but those of {self.path} have {self.dim}"
+                f" but those of {self.path} have {self.dim}{other.doubt_on_axes()}"
             )
         return other
 
-    def source(self, as_complex: bool) -> gr.sync_block:
-        if "shape" not in self.facts:
-            block = sigmf_source_c if as_complex else sigmf_source_f
-            return block(self.path, pulses=self.pulses, channel=self.channel)
-        samples = load_array(self.path)[: self.snapshots * self.pulses]
-        if self.channel is not None and samples.ndim == 2:
-            samples = samples[:, self.channel]
-        snapshots = samples.reshape(self.snapshots, self.pulses, -1)
-        return ArraySource(
-            snapshots, self.dim, np.complex64 if as_complex else np.float32
+    def source(self, as_complex: bool) -> Any:
+        if self.reader:
+            return (sigmf_source_c if as_complex else sigmf_source_f)(
+                list(self.paths), pulses=self.pulses, channel=self.channel, iq=self.iq
+            )
+        kind = np.complex64 if as_complex else np.float32
+        if len(self.arrays) == 1:
+            return ArraySource(self.arrays[0], self.dim, kind, channel=self.channel)
+        if self.channel is not None:
+            return ArraySource(self.arrays[self.channel], self.dim, kind)
+        return JoinedSource(
+            [ArraySource(each, 1, kind) for each in self.arrays], self.dim
         )
-
-
-@dataclass(frozen=True)
-class AntennaFiles(Recording):
-    """A recording with one file for each channel."""
-
-    antennas: tuple[Recording, ...]
-
-    def source(self, as_complex: bool) -> gr.hier_block2:
-        return JoinedSource([each.source(as_complex) for each in self.antennas])
 
 
 def any_complex(vectors: Array, *recordings: Recording | None) -> bool:
@@ -204,22 +182,22 @@ def any_complex(vectors: Array, *recordings: Recording | None) -> bool:
 
 
 class JoinedSource(gr.hier_block2):
-    def __init__(self, sources: list[Any]) -> None:
+    """A sample of each source in turn, as vectors of `dim`."""
+
+    def __init__(self, sources: list[ArraySource], dim: int) -> None:
         size = sources[0].output_signature().sizeof_stream_item(0)
         super().__init__(
-            "joined_source",
-            gr.io_signature(0, 0, 0),
-            gr.io_signature(1, 1, size * len(sources)),
+            "joined_source", gr.io_signature(0, 0, 0), gr.io_signature(1, 1, size * dim)
         )
         self.sources = sources
         joiner = blocks.streams_to_vector(size, len(sources))
         for port, source in enumerate(sources):
             self.connect(source, (joiner, port))
-        self.connect(joiner, self)
+        pulses = blocks.stream_to_vector(size * len(sources), dim // len(sources))
+        self.connect(joiner, pulses, self)
 
     def error(self) -> str:
-        errors = (each.error() for each in self.sources if hasattr(each, "error"))
-        return str(next(filter(None, errors), ""))
+        return next(filter(None, (each.error() for each in self.sources)), "")
 
 
 def require_clear_order(paths: Sequence[Path]) -> None:
@@ -237,55 +215,31 @@ def require_clear_order(paths: Sequence[Path]) -> None:
         )
 
 
-def open_antennas(
-    paths: Sequence[Path],
-    pulses: int = 1,
-    channel: int | None = None,
-    collection: Path | None = None,
-) -> Recording:
-    """One recording, from one file or from a file for each antenna."""
-    if len(paths) == 1:
-        return Recording.open(paths[0], pulses, channel)
-    if not collection:
-        require_clear_order(paths)
+def open_arrays(paths: tuple[Path, ...]) -> Recording:
+    require_clear_order(paths)
     if len({identity_of(path) for path in paths}) < len(paths):
         raise ValueError("a recording is named twice among the antennas' files")
-    antennas = tuple(Recording.open(path) for path in paths)
-    first = antennas[0]
-    for other in antennas:
-        if other.dim != 1:
-            raise ValueError(
-                f"{other.path}: has {other.dim} channels, but an antenna's file has one"
-            )
-        for fact in ("sample_rate", "frequency"):
-            if other.facts.get(fact) != first.facts.get(fact):
-                raise ValueError(
-                    f"{other.path}: its {fact} is {other.facts.get(fact)},"
-                    f" but that of {first.path} is {first.facts.get(fact)}"
-                )
-    if channel is not None and channel < len(paths):
-        return Recording.open(paths[channel], pulses)
-    if pulses > 1 or channel is not None:
-        raise ValueError(f"choose a --channel from 0 to {len(paths) - 1} to cut")
+    if not all(map(is_array, paths)):
+        raise ValueError("the antennas' files must all be arrays, or none of them")
+    arrays = [load_array(path) for path in paths]
+    if len(arrays) == 1:
+        return Recording(paths, facts_of(arrays[0]), arrays=arrays)
 
-    if len({each.captures()[0][1] for each in antennas} - {None}) > 1:
-        print(
-            f"{first.path}: the antennas' files give different start times,"
-            " but are joined from their first samples",
-            file=sys.stderr,
-        )
-    shortest = min(antennas, key=lambda each: each.snapshots)
-    if any(each.snapshots > shortest.snapshots for each in antennas):
-        print(
-            f"{shortest.path}: ends first; the other antennas' samples after"
-            f" {shortest.snapshots} are left out",
-            file=sys.stderr,
-        )
+    for path, array in zip(paths, arrays):
+        if array.shape[1:] not in ((), (1,)):
+            raise ValueError(
+                f"{path}: has {array.shape[-1]} channels, but an antenna's file has one;"
+                f" {read_as(array.shape, AXES)}"
+            )
+    lengths = [array.shape[0] for array in arrays]
+    note = (
+        f"{paths[np.argmin(lengths)]}: ends first; the other antennas' samples after"
+        f" {min(lengths)} are left out"
+    )
     facts = {
-        **{key: first.facts.get(key) for key in ("sample_rate", "frequency")},
-        "captures": max(each.facts.get("captures", 1) for each in antennas),
-        "samples": shortest.snapshots,
+        "samples": min(lengths),
         "channels": len(paths),
-        "datatype": max(antennas, key=lambda each: each.is_complex).facts["datatype"],
+        "datatype": np.result_type(*(array.dtype for array in arrays)).name,
+        "notes": [note] * (min(lengths) < max(lengths)),
     }
-    return AntennaFiles(collection or first.path, facts, 1, None, antennas)
+    return Recording(paths, facts, arrays=arrays)

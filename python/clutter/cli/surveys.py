@@ -10,7 +10,8 @@ from gnuradio import gr
 
 from .. import describe_survey, survey_source
 from .._native import is_survey, survey_sample_limits
-from .recordings import ArraySource, load_array
+from ..axes import SURVEY, SWAPPED, require_traces_as_rows
+from .array_files import ArraySource, is_array, load_array
 
 MEANINGS = {"dt_ns": "sample interval in ns", "dx_m": "trace spacing in metres"}
 
@@ -19,20 +20,18 @@ def option_for(key: str) -> str:
     return "--" + key.replace("_", "-")
 
 
-def is_array(path: Path) -> bool:
-    return path.suffix.lower() == ".npy"
-
-
 def describe_array(path: Path, channel: int) -> dict[str, Any]:
     array = load_array(path)
     least, most = survey_sample_limits
     if array.dtype.kind == "c":
         raise ValueError(f"{path}: holds {array.dtype}, but a survey must be real")
-    if array.ndim != 2 or len(array) == 0 or not least <= array.shape[1] <= most:
+    if len(array.shape) != 2 or 0 in array.shape or not least <= array.shape[1] <= most:
         raise ValueError(
-            f"{path}: its shape is {array.shape}, but must be (traces, samples),"
+            f"{path}: its shape is {array.shape}, but must be {SURVEY},"
             f" with a trace or more of {least} to {most} samples"
+            + f": {SWAPPED}" * (len(array.shape) == 2 and least <= array.shape[0] <= most)
         )
+    require_traces_as_rows(path, array)
     if channel != 0:
         raise ValueError(f"{path}: channel is {channel}, but must be 0 for an array")
     return {
@@ -41,7 +40,7 @@ def describe_array(path: Path, channel: int) -> dict[str, Any]:
         "dt_ns": None,
         "dx_m": None,
         "channels": 1,
-        "format": "npy",
+        "format": "npy" if path.suffix.lower() == ".npy" else "mat",
         "notes": [],
     }
 
@@ -62,7 +61,7 @@ def describe(
     if not is_survey(path):
         path.stat()
         raise ValueError(
-            f"{path}: not a survey: it must be a DZT, RD3, RD7, DT1, SEG-Y or .npy file"
+            f"{path}: not a survey: it must be DZT, RD3, RD7, DT1, SEG-Y, .npy or .mat"
         )
     facts: dict[str, Any] = describe_survey(path, channel)
     return facts | given

@@ -40,6 +40,19 @@ def source(snapshots, tags=(), repeat=False):
     return block(snapshots.ravel().tolist(), repeat, snapshots.shape[1], list(tags))
 
 
+def play(block, real=False, count=10**6):
+    """The snapshots and the tags of a source with either kind of ports."""
+    graph, sinks = gr.top_block(), []
+    size = block.output_signature().sizeof_stream_item(0)
+    length = size // (4 if real else 8)
+    for port in range(block.output_signature().min_streams()):
+        sinks.append((blocks.vector_sink_f if real else blocks.vector_sink_c)(length))
+        graph.connect((block, port), blocks.head(size, count), sinks[-1])
+    graph.run()
+    tags = [(t.offset, str(t.key), pmt.to_python(t.value)) for t in sinks[-1].tags()]
+    return np.hstack([np.reshape(sink.data(), (-1, length)) for sink in sinks]), tags
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 30
     while not condition():

@@ -168,7 +168,10 @@ def test_unsigned_samples_lose_their_offset(job, rng):
 def test_a_capture_that_starts_within_a_pulse_is_refused(job, tmp_path, capsys):
     np.ones((80, 4), np.complex64).tofile("sea.sigmf-data")
     facts = {"core:datatype": "cf32_le", "core:num_channels": 4}
-    captures = [{"core:sample_start": start} for start in (0, 16, 35)]
+    captures = [
+        {"core:sample_start": start, "core:global_index": 2 * start}
+        for start in (0, 16, 35)
+    ]
     text = json.dumps({"global": facts, "captures": captures})
     (tmp_path / "sea.sigmf-meta").write_text(text)
     assert main(["polarimetric", "sea.sigmf-meta", "--cells", "8"]) == 1

@@ -6,35 +6,9 @@ import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, clutter, gr
-from harness import make, single, source, tag
+from harness import make, play, source, tag
 from numpy.testing import assert_allclose, assert_array_equal
 from simulation import gaussian, post
-
-
-def play(block, real=False, count=10**6):
-    """The snapshots and the tags of a source with either kind of ports."""
-    graph, sinks = gr.top_block(), []
-    size = block.output_signature().sizeof_stream_item(0)
-    length = size // (4 if real else 8)
-    for port in range(block.output_signature().min_streams()):
-        sinks.append((blocks.vector_sink_f if real else blocks.vector_sink_c)(length))
-        graph.connect((block, port), blocks.head(size, count), sinks[-1])
-    graph.run()
-    tags = [(t.offset, str(t.key), pmt.to_python(t.value)) for t in sinks[-1].tags()]
-    return np.hstack([np.reshape(sink.data(), (-1, length)) for sink in sinks]), tags
-
-
-def write_sigmf(folder, raw, datatype="cf32_le", captures=(), name="take one", **fields):
-    overall = {
-        f"core:{key}": value for key, value in {"datatype": datatype, **fields}.items()
-    }
-    captures = [
-        {f"core:{key}": value for key, value in each.items()} for each in captures
-    ]
-    (folder / f"{name}.sigmf-data").write_bytes(bytes(raw))
-    path = folder / f"{name}.sigmf-meta"
-    path.write_text(json.dumps({"global": overall, "captures": captures}, indent=2))
-    return path
 
 
 def test_scene_is_seeded_and_has_the_powers_asked_for(real):
@@ -61,106 +35,6 @@ def test_scene_is_seeded_and_has_the_powers_asked_for(real):
         > 50
     )
     assert np.flatnonzero(loud)[:4].tolist() == [25, 26, 75, 76]
-
-
-@pytest.mark.parametrize(
-    "datatype, stored, full_scale, zero",
-    [
-        ("f32_le", "<f4", 1, 0),
-        ("f64_be", ">f8", 1, 0),
-        ("i16_le", "<i2", 2**15, 0),
-        ("i32_be", ">i4", 2**31, 0),
-        ("u16_be", ">u2", 2**15, 2**15),
-        ("i8", "i1", 128, 0),
-        ("u8", "u1", 128, 128),
-    ],
-)
-def test_sigmf_reads_every_format(
-    tmp_path, rng, real, datatype, stored, full_scale, zero
-):
-    values = rng.integers(-128, 128, (50, 6)) / 128
-    raw = (values * full_scale + zero).astype(stored).tobytes()
-    path = write_sigmf(
-        tmp_path, raw, ("r" if real else "c") + datatype, num_channels=6 if real else 3
-    )
-    for streams in (False, True):
-        played, _ = play(make("sigmf_source", real, path, streams), real)
-        assert_array_equal(played, values if real else values.view(complex))
-
-
-def test_sigmf_tags_each_capture_and_skips_its_header(tmp_path, rng):
-    x = single(gaussian(rng, (40, 2)))
-    captures = [
-        {
-            "sample_start": 0,
-            "frequency": 1e9,
-            "datetime": "2024-01-01T00:00:01.25Z",
-            "header_bytes": 3,
-        },
-        {
-            "sample_start": 18,
-            "frequency": 2e9,
-            "datetime": "2023-12-31T20:31:00-03:30",
-            "header_bytes": 5,
-        },
-    ]
-    raw = b"abc" + x[:18].tobytes() + b"defgh" + x[18:].tobytes() + b"cut"
-    path = write_sigmf(tmp_path, raw, captures=captures, num_channels=2, sample_rate=8)
-    assert clutter.describe_sigmf(path)["partial_bytes"] == 3
-    played, tags = play(clutter.sigmf_source_c(path, pulses=4, channel=1))
-    assert_array_equal(played, x[:, 1].reshape(10, 4))
-    assert sorted(tags) == [
-        (0, "rx_freq", 1e9),
-        (0, "rx_rate", 2),
-        (0, "rx_time", (1704067201, 0.25)),
-        (5, "rx_freq", 2e9),
-        (5, "rx_rate", 2),
-        (5, "rx_time", (1704067260, 0.25)),
-    ]
-    assert_array_equal(
-        play(clutter.sigmf_source_c(path, repeat=True), count=100)[0],
-        np.tile(x, (3, 1))[:100],
-    )
-
-
-def test_sigmf_opens_as_people_save_it(tmp_path, rng):
-    x = single(gaussian(rng, (10, 2)))
-    path = write_sigmf(tmp_path, x.tobytes(), num_channels=2.0)
-    text = path.read_text().upper().replace("\n", "\r\n\r\n")
-    path.unlink()
-    path.with_suffix(".SIGMF-META").write_bytes(text.encode("utf-8-sig"))
-    for name in (path, path.with_suffix(".sigmf-data"), path.with_suffix("")):
-        assert_array_equal(play(clutter.sigmf_source_c(name))[0], x)
-
-
-@pytest.mark.parametrize(
-    "fields, words",
-    [
-        ({"datatype": "cf16"}, 'core:datatype is "cf16"'),
-        ({"datatype": None}, "no core:datatype"),
-        ({"num_channels": 0}, "core:num_channels is 0"),
-        ({"num_channels": 1e12}, "core:num_channels"),
-        ({"sample_rate": "fast"}, "core:sample_rate.*a number"),
-        ({"captures": [{"datetime": "yesterday"}]}, "core:datetime"),
-        ({"captures": [{"datetime": "1970-01-01T00:30:00+01:00"}]}, "from 1970 on"),
-        ({"captures": [{"datetime": "2023-02-30T00:00:00Z"}]}, "core:datetime"),
-        ({"sample_rate": 1e-300}, "core:sample_rate.*from 1e-6"),
-        ({"dataset": "other.bin"}, "other.bin: no such file"),
-    ],
-)
-def test_bad_sigmf_metadata_is_named(tmp_path, fields, words):
-    with pytest.raises(ValueError, match=words):
-        clutter.sigmf_source_c(write_sigmf(tmp_path, b"", **fields))
-
-
-@pytest.mark.parametrize(
-    "text", [b"", b"{", b"[]", b"{}", b"\xff\xfe{\0", b"[" * 100_000]
-)
-def test_sigmf_metadata_that_is_not_json_is_named(tmp_path, text):
-    path = write_sigmf(tmp_path, b"")
-    path.write_bytes(text)
-    with pytest.raises(ValueError, match="take one.sigmf-meta: "):
-        clutter.describe_sigmf(path)
 
 
 @pytest.mark.parametrize("name", ["log.csv", "log.JSONL"])

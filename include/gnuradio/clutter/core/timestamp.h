@@ -21,9 +21,11 @@ struct timestamp {
     //! Seconds since 1970, with nine decimals.
     std::string to_text() const
     {
-        const timestamp rounded = *this + 5e-10;
+        const bool is_early = seconds < 0;
+        const timestamp rounded =
+            (is_early ? timestamp{ -seconds, -fraction } : *this) + 5e-10;
         const auto nanoseconds = static_cast<long>(rounded.fraction * 1e9);
-        return std::to_string(rounded.seconds) + '.' +
+        return (is_early ? "-" : "") + std::to_string(rounded.seconds) + '.' +
                std::to_string(1'000'000'000 + nanoseconds).substr(1);
     }
     double operator-(const timestamp& earlier) const
