@@ -5,6 +5,8 @@
 
 #include "blocks/runtime/snapshot_block.h"
 
+#include <list>
+
 namespace gr::clutter {
 
 namespace {
@@ -15,6 +17,7 @@ constexpr index most_waiting_values = 1 << 20;
 constexpr std::chrono::seconds patience{ 2 };
 //! For each value of a snapshot, the snapshots that stand in if it does not come.
 constexpr index stand_in_snapshots = 8;
+constexpr std::size_t most_waiting_frequencies = 8;
 
 double fact(const pmt::pmt_t& pdu, const char* key)
 {
@@ -54,12 +57,17 @@ public:
     {
         this->most_lag = double(num_training);
         adopt(background);
-        // Only the latest covariance matters, so the design waits for the next snapshot.
+        // Only the latest at a frequency matters, so the design waits for the next
+        // snapshot.
         this->on_message(keys().covariance, [this](const pmt::pmt_t& message) {
             if (std::llround(fact(message, "status")) & core::status::no_estimate)
                 return;
-            d_waiting_background = to_matrix<wide>(message, dim(), dim());
-            d_waiting_snapshots = fact(message, "snapshots");
+            measured next{ to_matrix<wide>(message, dim(), dim()),
+                           fact(message, "snapshots"), fact(message, "rx_freq") };
+            d_waiting.remove_if(
+                [&](const measured& each) { return each.frequency == next.frequency; });
+            d_waiting.push_front(std::move(next));
+            d_waiting.resize(std::min(d_waiting.size(), most_waiting_frequencies));
             this->wake();
         });
     }
@@ -68,7 +76,7 @@ public:
     {
         const auto guard = this->lock();
         adopt(background);
-        d_waiting_background.resize(0, 0);
+        d_waiting.clear();
     }
 
     core::compression<wide> design() const override
@@ -78,6 +86,12 @@ public:
     }
 
 private:
+    struct measured {
+        matrix background;
+        double snapshots;
+        double frequency; //!< 0 if it is not known.
+    };
+
     index dim() const { return d_dim; }
     index most_waiting() const { return most_waiting_values / dim(); }
 
@@ -92,6 +106,15 @@ private:
 
     //! A white background would pass the interference on as sources meanwhile.
     bool awaits_message() const { return d_has_sender && d_background.size() == 0; }
+    //! An estimator on the same radio may be a retune ahead of this block, or behind it.
+    auto next_message() const
+    {
+        const auto fitting =
+            std::find_if(d_waiting.begin(), d_waiting.end(), [&](const measured& each) {
+                return each.frequency == 0 || each.frequency == this->frequency();
+            });
+        return fitting != d_waiting.end() || d_shares_radio ? fitting : d_waiting.begin();
+    }
     bool is_patient() const
     {
         return !d_wait_began || clock::now() < *d_wait_began + patience;
@@ -99,7 +122,7 @@ private:
 
     bool is_held_up(bool draining) override
     {
-        return awaits_message() && d_waiting_background.size() == 0 && d_is_gathering &&
+        return awaits_message() && next_message() == d_waiting.end() && d_is_gathering &&
                d_held.size() >= (draining ? 1 : most_waiting()) && is_patient();
     }
 
@@ -132,6 +155,10 @@ private:
     {
         if (d_dictionary.retune(this->frequency()))
             this->log_failure("a retune", [&] { adopt(d_background, d_snapshots); });
+        if (d_shares_radio) {
+            d_background.resize(0, 0);
+            d_wait_began.reset();
+        }
     }
 
     core::matrix_out<wide> space() override
@@ -146,13 +173,12 @@ private:
             d_wait_began = clock::now();
     }
 
-    void adopt_waiting()
+    void adopt(const measured& told)
     {
-        if (d_waiting_background.size() == 0)
-            return;
-        const matrix background = std::exchange(d_waiting_background, {});
+        d_shares_radio |=
+            d_has_sender && told.frequency > 0 && told.frequency == this->frequency();
         this->log_failure("a covariance",
-                          [&] { adopt(background, d_waiting_snapshots); });
+                          [&] { adopt(told.background, told.snapshots); });
     }
 
     index process(bool draining) override
@@ -161,7 +187,10 @@ private:
         d_is_gathering |= count == 0;
         if (count == 0)
             return 0;
-        adopt_waiting();
+        if (const auto message = next_message(); message != d_waiting.end()) {
+            adopt(*message);
+            d_waiting.erase(message, d_waiting.end());
+        }
         if (const index length = wanted(); d_is_gathering && length > 0) {
             if (d_held.size() < length && !draining)
                 return 0;
@@ -216,9 +245,7 @@ private:
             if (awaits_message())
                 this->d_logger->warn("no covariance has come; the first snapshots' own "
                                      "is used until one does");
-            d_waiting_background = std::move(estimate);
-            d_waiting_snapshots = double(summary.snapshots);
-            adopt_waiting();
+            adopt(measured{ std::move(estimate), double(summary.snapshots), 0 });
         }
         // After a window that was cut short, or mostly silent, the next one is used too.
         d_is_training = 2 * (d_held.size() - core::count_unusable<wide>(d_held.all())) <
@@ -247,13 +274,13 @@ private:
     core::projector<wide> d_projector;
     double d_snapshots = 0;
     bool d_is_announced = false;
-    matrix d_waiting_background;
-    double d_waiting_snapshots = 0;
+    std::list<measured> d_waiting; //!< The latest first.
+    bool d_shares_radio = false;
 
     const index d_training_length;
     bool d_is_training;
-    bool d_is_gathering =
-        true; //!< None of the snapshots that are held has been compressed.
+    //! None of the snapshots that are held has been compressed.
+    bool d_is_gathering = true;
     bool d_has_sender = false;
     std::optional<clock::time_point> d_wait_began;
 

@@ -117,6 +117,8 @@ private:
         facts = with(facts, "rank", pmt::from_long(summary.rank));
         facts = with(facts, "shrinkage", pmt::from_double(summary.shrinkage));
         facts = with(facts, "status", pmt::from_long(summary.status));
+        if (const auto frequency = this->frequency())
+            facts = with(facts, "rx_freq", pmt::from_double(*frequency));
         return pmt::cons(facts, to_uniform_vector<Sample>(d_matrix));
     }
 

@@ -103,7 +103,8 @@ py::array detection_table::records() const
 void bind_tables(py::module_& module)
 {
     py::class_<detection_sink, gr::block, gr::basic_block,
-               std::shared_ptr<detection_sink>>(module, "detection_sink")
+               std::shared_ptr<detection_sink>>(
+        module, "detection_sink", "Keeps those columns of one block's detections.")
         .def(py::init(&gnuradio::make_block_sptr<detection_sink,
                                                  const std::vector<std::string>&>),
              "columns"_a)

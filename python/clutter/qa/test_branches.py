@@ -6,7 +6,7 @@ import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, clutter, filter, gr, pdu
-from harness import as_pdu, deliver, run, single, source, wait_until
+from harness import as_pdu, deliver, run, single, source, tag, wait_until
 from numpy.testing import assert_allclose, assert_array_equal
 from simulation import gaussian, messages_of, post
 
@@ -263,3 +263,20 @@ def test_a_compressor_waits_for_its_first_covariance(rng, sends):
         pytest.skip("the message may have come after the block had stopped waiting")
     expected = x @ clutter.design_compression(BANK, background, 2).T
     assert_allclose(np.reshape(sink.data(), (-1, 2)), expected, atol=1e-2)
+
+
+@pytest.mark.parametrize("length", [64, 20_000])
+def test_a_compressor_takes_no_covariance_across_a_retune(rng, length):
+    jammers = np.repeat(BANK[[1, 3, 2]], length, axis=0)
+    x = 100 * gaussian(rng, (3 * length, 1)) * jammers + gaussian(rng, jammers.shape)
+    radio = source(single(x), [tag(i * length, "rx_freq", 1e8 + i) for i in range(3)])
+    graph, atom = gr.top_block(), clutter.tones(4, 0.1)
+    block, estimator = clutter.compressor_c(atom, 1), clutter.covariance_estimator_c(
+        4, length
+    )
+    sink = blocks.vector_sink_c()
+    graph.connect(radio, block, sink)
+    graph.connect(radio, estimator, blocks.null_sink(128))
+    graph.msg_connect(estimator, "covariance", block, "covariance")
+    graph.run()
+    assert len(sink.data()) == len(x) and np.abs(sink.data()).max() < 10
