@@ -56,7 +56,7 @@ def strongest_first(table: Table, column: str) -> Table:
 
 def usual_burst(pulses: int, cells: int, channels: int, is_stream: bool = False) -> int:
     """The length of a radar's bursts in so many pulses, where none is given."""
-    longest = max(2, _native.radar_pulse_limit(cells, channels))
+    longest: int = max(2, _native.radar_pulse_limit(cells, channels))
     return min(pulses, longest, USUAL_PULSES) if is_stream or pulses > longest else pulses
 
 

@@ -6,18 +6,18 @@
 namespace gr::clutter::core::fitted {
 
 // Of the degrees of freedom.
-constexpr double optimism_damping = 2.15;
-constexpr double noise_per_unadapted = 1.94;
-constexpr double noise_offset = 1.39;
+constexpr double optimism_damping = 2.09;
+constexpr double noise_per_unadapted = 1.98;
+constexpr double noise_offset = 1.3;
 // Of the scale.
-constexpr double scale_exponent = 2.2;
-constexpr double bias_offset = 5.75;
-constexpr double bias_per_unadapted = 9;
-constexpr double bias_per_rest = 5.1;
+constexpr double scale_exponent = 2.39;
+constexpr double bias_offset = 7.09;
+constexpr double bias_per_unadapted = 9.44;
+constexpr double bias_per_rest = 3.29;
 // Of the estimate's own error, under integration.
-constexpr double complex_error_gain = 0.95;
-constexpr double real_error_gain = 1.55;
-constexpr double error_exponent = 0.4;
-constexpr double mean_bias = 2.2;
+constexpr double complex_error_gain = 0.94;
+constexpr double real_error_gain = 1.33;
+constexpr double error_exponent = 0.63;
+constexpr double mean_bias = 2.04;
 
 } // namespace gr::clutter::core::fitted

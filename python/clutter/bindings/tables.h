@@ -54,7 +54,7 @@ void bind_job(py::module_& module,
               block_class<Block>& block,
               const char* function,
               Settings (*convert)(Arguments...),
-              const Search& search,
+              Search search,
               const Keywords&... keywords)
 {
     block.def(py::init([=](Arguments... given) {
