@@ -9,7 +9,11 @@ file(READ ${Gnuradio_DIR}/GrPybind.cmake gnuradio_binding_rules)
 string(REGEX MATCHALL "PYBIND11_(COMPILER_TYPE|BUILD_ABI)=\"[^\"]*\"" abi_names
              "${gnuradio_binding_rules}")
 target_compile_definitions(_native PRIVATE ${abi_names})
-target_precompile_headers(_native PRIVATE <Eigen/Core> <pybind11/numpy.h> <pybind11/stl.h>)
+target_precompile_headers(_native PRIVATE <Eigen/Core> <gnuradio/sync_block.h> <pybind11/numpy.h>
+                          <pybind11/stl.h>)
+# Only the functions have loops of their own, and the rest builds much sooner like this.
+list(FILTER binding_sources EXCLUDE REGEX "/(functions|conversions|tables)\\.cc$")
+set_source_files_properties(${binding_sources} PROPERTIES COMPILE_OPTIONS -O1)
 
 # With PYTHONPATH=build/test_modules, `from gnuradio import clutter` works uninstalled.
 set(staged ${PROJECT_BINARY_DIR}/test_modules/gnuradio/clutter)
