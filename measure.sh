@@ -4,4 +4,4 @@ set -euo pipefail
 # shellcheck source=.ci/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/.ci/setup.sh"
 
-run_tool measure "rates|speed|soak|radar|polarimetric|gpr|hoarau|pazos" "$@"
+run_tool measure "rates|speed|soak|radar|polarimetric|gpr|bound|hoarau|pazos" "$@"

@@ -26,6 +26,12 @@ parameters:
   label: Pfa
   dtype: real
   default: '1e-3'
+- id: method
+  label: Method
+  dtype: enum
+  default: 'auto'
+  options: [auto, anmf]
+  option_labels: [Auto, ANMF]
 # A string, so that a rule needs no quotes. GRC then quotes numbers and numeric variables
 # too, which the templates undo.
 - id: shrinkage
@@ -161,6 +167,7 @@ templates:
         snapshot_rate=${snapshot_rate},
         integration=${integration},
         event_gap=${event_gap},
+        method='${method}',
     )
   callbacks:
   - set_pfa(${pfa})
@@ -168,9 +175,8 @@ templates:
   - set_steering(${steering})
 
 documentation: |-
-  Tests each snapshot against M steering vectors with the adaptive normalised matched \
-  filter (ANMF), on a robust estimate of the clutter's covariance. A snapshot never \
-  trains its own test.
+  Tests each snapshot against M steering vectors, on a robust estimate of the clutter's \
+  covariance. A snapshot never trains its own test.
 
   Inputs
   in: snapshots, as one stream of vectors of length N or, with Parallel Streams, as N \
@@ -196,6 +202,9 @@ documentation: |-
   0.2], real=True).
   Training Snapshots: how many snapshots each fit uses.
   Pfa: the probability of a false alarm for one snapshot against one steering vector.
+  Method: ANMF is the adaptive normalised matched filter of Hoarau et al. Auto uses the \
+  covariance's structure and a snapshot's power too, and finds weaker targets. It is \
+  the ANMF under integration, with any Shrinkage but auto, and with too little training.
   Shrinkage: auto (leave-one-out likelihood), cwh, shape, shape_full, max_pd, or a \
   number or variable from 0 (plain Tyler, which needs more than N snapshots) to 1.
   Training: Sliding uses the latest snapshots before the one under test. Both sides \
@@ -210,8 +219,8 @@ documentation: |-
   Training Lead: how many snapshots the input train is read ahead.
   Calibrate: learns from the stream how far the threshold law is off, and corrects it.
   Event Gap: the most snapshots without a detection that an event bridges.
-  Refit Interval: snapshots that share one fit. 0 means 1, or an eighth of a window of \
-  over 64 snapshots.
+  Refit Interval: snapshots that share one fit. 0 chooses that from the window's \
+  length and, under Auto, from how fast the clutter changes.
   Tolerance: the relative residual at which a fit stops.
   Snapshot Rate: snapshots per second, for rx_time. 0 takes it from rx_rate tags.
 

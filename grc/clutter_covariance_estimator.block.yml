@@ -39,6 +39,13 @@ parameters:
   dtype: real
   default: '0'
   hide: ${ 'none' if subarray else 'part' }
+- id: structure
+  label: Structure
+  dtype: enum
+  default: 'none'
+  options: [none, auto, low_rank, toeplitz]
+  option_labels: ['None', Auto, Low rank, Toeplitz]
+  hide: ${ 'part' if structure == 'none' else 'none' }
 - id: estimator
   label: Estimator
   dtype: enum
@@ -126,6 +133,7 @@ templates:
         overlap=${overlap},
         forward_backward=${forward_backward},
         subarray=${subarray},
+        structure='${structure}',
     )
   callbacks:
   - set_shrinkage(${ shrinkage if shrinkage() in ('auto', 'cwh', 'shape', 'shape_full', 'max_pd') else shrinkage() })
@@ -159,6 +167,8 @@ documentation: |-
   The array must be symmetric about its centre, as a uniform line is.
   Subarray: if above 0, averages over all runs of so many elements of a uniform line, \
   which parts a source from its echoes. The matrix then has that size.
+  Structure: Low rank is a few strong modes over white noise. Toeplitz suits pulses and \
+  uniform lines. Auto takes the one that is expected to predict new snapshots better.
   Estimator: Tyler's, or the plain sample covariance.
   Shrinkage: auto (leave-one-out likelihood), cwh, shape, shape_full, max_pd, or a \
   number or variable from 0 (plain Tyler, which needs more than N snapshots) to 1. It \

@@ -194,10 +194,23 @@ class kernels_test : public CppUnit::TestFixture
     }
 
     template <class T>
+    static matrix<double> statistics_of(const matrix<T>& snapshots,
+                                        const matrix<T>& vectors)
+    {
+        anmf<T> detector(vectors, snapshots.cols());
+        detector.train(snapshots);
+        matrix<double> statistics(vectors.cols(), vectors.cols());
+        detector.test(vectors, statistics);
+        return statistics;
+    }
+
+    template <class T>
     static Eigen::VectorXd everything_computed_from(const matrix<T>& snapshots,
                                                     const matrix<T>& vectors)
     {
-        anmf<T> detector(vectors, snapshots.cols());
+        anmf_options plain;
+        plain.method = detector_method::anmf;
+        anmf<T> detector(vectors, snapshots.cols(), plain);
         detector.train(snapshots);
         Eigen::VectorXd statistics(vectors.cols());
         detector.test(vectors.col(1), statistics);
@@ -222,10 +235,14 @@ class kernels_test : public CppUnit::TestFixture
                 random.gaussian_matrix<T>(dim, count) +
                 10 * vectors.col(0).lazyProduct(random.gaussian_matrix<T>(1, count));
             const Eigen::VectorXd expected = everything_computed_from(snapshots, vectors);
+            const matrix<double> statistics = statistics_of(snapshots, vectors);
             on_every_instruction_set([&] {
                 CPPUNIT_ASSERT_LESS(
                     1e-9, relative_error(everything_computed_from(snapshots, vectors),
                                          expected));
+                // The method auto scores in 32 bits.
+                CPPUNIT_ASSERT_LESS(
+                    1e-4, relative_error(statistics_of(snapshots, vectors), statistics));
             });
         }
     }

@@ -24,6 +24,7 @@ def estimate_covariance(
     threads: int | None = None,
     forward_backward: bool = False,
     subarray: int = 0,
+    structure: str = "none",
 ) -> Covariance:
     """Estimate E[x x^H], robustly by default, for any number of snapshots.
 
@@ -40,6 +41,9 @@ def estimate_covariance(
             array must be symmetric about its centre, as a uniform line is.
         subarray: if above 0, the estimate is averaged over all runs of so many
             neighbouring elements of a uniform line, and has that size.
+        structure: "none", "low_rank" (strong modes over white noise), "toeplitz" (pulses,
+            or a uniform line), or "auto" for whichever of those two is expected to
+            predict new snapshots better.
     """
     fields = _native.estimate_covariance(
         unmasked(snapshots),
@@ -50,6 +54,7 @@ def estimate_covariance(
         threads,
         forward_backward,
         subarray,
+        structure,
     )
     if np.ndim(snapshots) == 3:
         return Covariance(*fields)
@@ -67,8 +72,9 @@ def anmf(
     shrinkage: str | float = "auto",
     tolerance: float = DEFAULT_TOLERANCE,
     integration: int = 1,
+    method: str = "auto",
 ) -> Detections:
-    """Test cells for targets with the adaptive normalised matched filter.
+    """Test cells for targets, in clutter that is learnt from the training.
 
     Args:
         cells: (T, N), the snapshots under test.
@@ -78,10 +84,20 @@ def anmf(
         shrinkage, tolerance: as in estimate_covariance.
         integration: each statistic joins so many cells, ending with its own, as 1 minus
             the geometric mean of 1 minus theirs.
+        method: "anmf" is the adaptive normalised matched filter of Hoarau et al. "auto"
+            uses the covariance's structure and a cell's power too. It is the ANMF under
+            integration, with any shrinkage but "auto", and with too little training.
     """
     cells = unmasked(cells, dead_channels(training))
     statistic, threshold, status, used, rank = _native.anmf(
-        cells, steering, unmasked(training), pfa, shrinkage, tolerance, integration
+        cells,
+        steering,
+        unmasked(training),
+        pfa,
+        shrinkage,
+        tolerance,
+        integration,
+        method,
     )
     return Detections(
         statistic, threshold, statistic > threshold, Status(status), used, rank

@@ -6,6 +6,7 @@ from typing import Callable, Iterator
 
 import numpy as np
 import reference
+from clutter_scenes import emphasised, of_own_vector
 from figures import RATIO_GOALS, Figure, Goal
 from gnuradio import clutter
 from numpy.random import Generator, default_rng
@@ -41,24 +42,40 @@ def describe(dim: int, count: int, real: bool, *details: object) -> str:
 
 
 def function_ratio(
-    dim: int, count: int, real: bool, name: str, noise: Noise, pfa: float, sets: int
+    dim: int,
+    count: int,
+    real: bool,
+    name: str,
+    noise: Noise,
+    pfa: float,
+    sets: int,
+    method: str,
 ) -> Figure:
-    """The exact Pfa of each training set's estimate and thresholds, averaged."""
+    """The mean Pfa of training sets: exact for the ANMF, else by importance sampling."""
     rng = default_rng([dim, count, real, 2027])
     truth = scene(rng, name, dim, real)
     steering = clutter.tones(dim, FREQUENCIES, real)
     training = noise.coloured(rng, (sets, count), truth, real)
     thresholds = np.array(
-        [clutter.anmf(x[:1], steering, x, pfa).threshold for x in training]
+        [clutter.anmf(x[:1], steering, x, pfa, method="anmf").threshold for x in training]
     )
     estimates = clutter.estimate_covariance(training).matrix
-    exact = reference.exact_pfa(thresholds, estimates, truth, steering, real)
-    return Figure.mean_of(
-        describe(dim, count, real, name, noise), exact.mean(axis=1) / pfa
-    )
+    rates = reference.exact_pfa(thresholds, estimates, truth, steering, real).mean(axis=1)
+    if method == "auto":
+        root, vectors = np.linalg.cholesky(truth), rng.integers(4, size=(sets, 128))
+        white, weights = emphasised(rng, np.linalg.solve(root, steering.T).T[vectors])
+        if noise.texture:
+            white *= np.sqrt(rng.gamma(noise.texture, 1 / noise.texture, (sets, 128, 1)))
+        for k, cells in enumerate(white @ root.T):
+            result = clutter.anmf(cells, steering, training[k], pfa)
+            if np.ptp(result.threshold) == 0:  # The ANMF's differ between the vectors.
+                rates[k] = np.mean(
+                    weights[k] * of_own_vector(result.detected, vectors[k])
+                )
+    return Figure.mean_of(describe(dim, count, real, name, noise), rates / pfa)
 
 
-def independent_ratios(pfa: float) -> Iterator[Figure]:
+def independent_ratios(pfa: float, method: str) -> Iterator[Figure]:
     sizes = [
         (2, 16),
         (4, 8),
@@ -78,25 +95,34 @@ def independent_ratios(pfa: float) -> Iterator[Figure]:
             ["AR 0", "AR 0.8", "AR 0.99", "jammers 1", f"jammers {most}"]
         ):
             yield function_ratio(
-                dim, count, real, name, SPIKY, pfa, min(4000, 600_000 // (dim * count))
+                dim,
+                count,
+                real,
+                name,
+                SPIKY,
+                pfa,
+                min(4000, 600_000 // (dim * count)),
+                method,
             )
 
 
-def oversampled_ratios(pfa: float) -> Iterator[Figure]:
+def oversampled_ratios(pfa: float, method: str) -> Iterator[Figure]:
     sizes = [(4, 64), (8, 80), (16, 64), (12, 300), (32, 64)]
     for (dim, count), real, noise in product(sizes, (False, True), OVERSAMPLED):
         for name in ("AR 0", "AR 0.8", "jammers 2"):
-            yield function_ratio(dim, count, real, name, noise, pfa, 300)
+            yield function_ratio(dim, count, real, name, noise, pfa, 300, method)
 
 
-def block_ratio(case: str, cells: Array, count: int, pfa: float, mode: str) -> Figure:
+def block_ratio(
+    case: str, cells: Array, count: int, pfa: float, mode: str, method: str
+) -> Figure:
     dim = cells.shape[1]
     steering = clutter.tones(dim, np.linspace(0.01, 0.45, 8), np.isrealobj(cells))
     statistics, thresholds = run_detector(
-        cells, steering, count, pfa=pfa, training_mode=mode
+        cells, steering, count, pfa=pfa, training_mode=mode, method=method
     )
     return Figure.mean_of_series(
-        case, (statistics > thresholds)[count:].mean(axis=1) / pfa
+        case, (statistics > thresholds)[statistics.any(axis=1)].mean(axis=1) / pfa
     )
 
 
@@ -122,11 +148,11 @@ def long_streams(length: int, seed: int) -> Iterator[tuple[str, Array, int]]:
         ), cells, 32
 
 
-def block_ratios(pfa: float, mode: str) -> Iterator[Figure]:
+def block_ratios(pfa: float, method: str, mode: str) -> Iterator[Figure]:
     # Each held estimate has an error of its own, so several are tried.
     for seed in range(3 if mode == "hold" else 1):
         for case, cells, count in long_streams(40_000 if pfa > 5e-4 else 120_000, seed):
-            yield block_ratio(case, cells, count, pfa, mode)
+            yield block_ratio(case, cells, count, pfa, mode, method)
 
 
 def snr_for_half_detection(
@@ -197,14 +223,15 @@ def real_samples_ratios(fits: int = 400) -> Iterator[Figure]:
         yield Figure.mean_of(case, np.array(rates) / 1e-3)
 
 
-RATIOS: list[tuple[str, Callable[[float], Iterator[Figure]]]] = [
+RATIOS: list[tuple[str, Callable[[float, str], Iterator[Figure]]]] = [
     ("function, independent", independent_ratios),
     ("function, oversampled", oversampled_ratios),
     ("block, sliding", partial(block_ratios, mode="sliding")),
     ("block, held", partial(block_ratios, mode="hold")),
 ]
 GOALS = [
-    Goal(f"ANMF {name}: ratio at {pfa:.0e}", *bounds, partial(measure, pfa))
+    Goal(f"{title} {name}: ratio at {pfa:.0e}", *bounds, partial(measure, pfa, method))
+    for title, method in (("Auto", "auto"), ("ANMF", "anmf"))
     for name, measure in RATIOS
     for pfa, bounds in RATIO_GOALS.items()
 ] + [

@@ -75,7 +75,7 @@ def plot_detection(
     for rule, style in zip(RULES, ("-", "-", "-", "--", ":")):
         found = [
             clutter.anmf(
-                x.reshape(-1, len(truth)), steering, y, 1e-3, rule
+                x.reshape(-1, len(truth)), steering, y, 1e-3, rule, method="anmf"
             ).detected.reshape(len(snrs), -1)
             for x, y in zip(cells, training)
         ]

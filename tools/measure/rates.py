@@ -5,13 +5,14 @@ import sys
 
 import anmf_rates
 import array_rates
+import bound
 import pazos
 import sea_clutter
 import sparse_rates
 from figures import Goal, print_header, print_row, recordings_folder
 
 GOALS = anmf_rates.GOALS + sea_clutter.GOALS + sparse_rates.GOALS + pazos.GOALS
-GOALS += array_rates.GOALS
+GOALS += array_rates.GOALS + bound.GOALS
 
 
 def report(goal: Goal, every_case: bool) -> bool:

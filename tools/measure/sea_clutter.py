@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """False alarms and sensitivity of the detector block on the IPIX recordings."""
-from typing import Iterator
+from functools import partial
+from typing import Any, Iterator
 
 import numpy as np
 import reference
@@ -18,9 +19,11 @@ def read(name: str) -> Array:
     return read_recording(f"ipix/{name}", PULSES)
 
 
-def ratios() -> Iterator[Figure]:
+def ratios(method: str) -> Iterator[Figure]:
     for name in CLUTTER_FILES:
-        statistics, thresholds = run_detector(read(name), STEERING, TRAINING)
+        statistics, thresholds = run_detector(
+            read(name), STEERING, TRAINING, method=method
+        )
         yield Figure.mean_of_series(
             name, (statistics > thresholds)[TRAINING:].mean(axis=1) / PFA
         )
@@ -42,7 +45,7 @@ def baseline_margins(cells: Array, training: Array) -> Array:
     return margins
 
 
-def detection_shortfalls(repeats: int = 6) -> Iterator[Figure]:
+def detection_shortfalls(method: str, repeats: int = 6) -> Iterator[Figure]:
     """The baseline's Pd, with the ideal factor on its threshold, minus the block's."""
     for name in CLUTTER_FILES:
         clean = read(name)
@@ -59,7 +62,9 @@ def detection_shortfalls(repeats: int = 6) -> Iterator[Figure]:
                 * np.exp(2j * np.pi * rng.random((len(where), 1)))
                 * STEERING[bins]
             )
-            statistics, thresholds = run_detector(cells, STEERING, TRAINING)
+            statistics, thresholds = run_detector(
+                cells, STEERING, TRAINING, method=method
+            )
             baseline = baseline_margins(cells, cells)[where - TRAINING, bins] > factor
             differences.append(
                 baseline.astype(float) - (statistics > thresholds)[where, bins]
@@ -67,7 +72,7 @@ def detection_shortfalls(repeats: int = 6) -> Iterator[Figure]:
         yield Figure.mean_of(name, np.concatenate(differences))
 
 
-def sphere_detection_ratios() -> Iterator[Figure]:
+def sphere_detection_ratios(method: str) -> Iterator[Figure]:
     """The sphere's detection rate over that under a fixed threshold of equal Pfa.
 
     A held estimate's error differs widely between the Doppler bins, so there the Pfa is
@@ -79,14 +84,18 @@ def sphere_detection_ratios() -> Iterator[Figure]:
             case, mode, bins = f"held, the sphere from snapshot {start} on", "hold", [0]
             cells = np.concatenate([sea[:start], target])
             statistics, thresholds = run_detector(
-                cells, STEERING, TRAINING, training_mode=mode
+                cells, STEERING, TRAINING, training_mode=mode, method=method
             )
         else:
             case, mode, bins = "a training stream", "sliding", list(range(PULSES))
-            statistics, thresholds = run_detector(target, STEERING, TRAINING, sea)
+            statistics, thresholds = run_detector(
+                target, STEERING, TRAINING, sea, method=method
+            )
         alone, limits = (
             x[TRAINING:, bins]
-            for x in run_detector(sea, STEERING, TRAINING, training_mode=mode)
+            for x in run_detector(
+                sea, STEERING, TRAINING, training_mode=mode, method=method
+            )
         )
         fixed = np.quantile(alone, 1 - np.mean(alone > limits))
         tested = slice(TRAINING - len(target), None)
@@ -94,20 +103,21 @@ def sphere_detection_ratios() -> Iterator[Figure]:
         yield Figure.mean_of_series(case, found / np.mean(statistics[tested, 0] > fixed))
 
 
-GOALS = [
-    Goal("ANMF block on IPIX: ratio at 1e-03", 0.5, 2, ratios, True),
-    Goal(
-        "ANMF block on IPIX: Pd lost against the ideal factor",
-        -np.inf,
-        0.05,
-        detection_shortfalls,
-        True,
-    ),
-    Goal(
-        "ANMF block on the IPIX sphere: rate over a fixed threshold's",
-        0.8,
-        np.inf,
-        sphere_detection_ratios,
-        True,
-    ),
-]
+def goals(title: str, method: str) -> list[Goal]:
+    rows: list[tuple[str, float, float, Any]] = [
+        ("IPIX: ratio at 1e-03", 0.5, 2, ratios),
+        ("IPIX: Pd lost against the ideal factor", -np.inf, 0.05, detection_shortfalls),
+        (
+            "the IPIX sphere: rate over a fixed threshold's",
+            0.8,
+            np.inf,
+            sphere_detection_ratios,
+        ),
+    ]
+    return [
+        Goal(f"{title} block on {name}", least, most, partial(measure, method), True)
+        for name, least, most, measure in rows
+    ]
+
+
+GOALS = goals("Auto", "auto") + goals("ANMF", "anmf")

@@ -27,6 +27,7 @@ RATIOS: list[tuple[str, str, Callable[[], Iterable[Ratio]]]] = [
         "NumPy",
         lambda: chain(speed_streams.refit_rows(), speed_sparse.rows()),
     ),
+    ("Method auto", "Method anmf", speed_streams.method_rows),
     ("Radio", "Real time", speed_streams.radio_rows),
     (
         "Two threads, wall time",

@@ -90,7 +90,9 @@ def single_calls() -> Iterator[tuple[str, float]]:
     x, bins = clutter_batch(1, 33, 8)[0], clutter.doppler_bins(8)
     calls = {
         "`estimate_covariance`, N 8, K 32": lambda: clutter.estimate_covariance(x[1:]),
-        "`anmf`, N 8, K 32, one cell": lambda: clutter.anmf(x[:1], bins, x[1:]),
+        "`anmf`, N 8, K 32, one cell": lambda: clutter.anmf(
+            x[:1], bins, x[1:], method="anmf"
+        ),
         "`array_steering`, N 5, M 360": lambda: clutter.array_steering(
             "uca:5:0.35", np.arange(360)
         ),

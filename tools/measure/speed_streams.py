@@ -113,13 +113,69 @@ def detector(dim: int, count: int, **keywords: Any) -> list[Any]:
     ]
 
 
+plain_detector = partial(detector, method="anmf")
+
+
+def bank_detector(**keywords: Any) -> list[Any]:
+    steering = clutter.array_steering("uca:5:0.35", range(0, 360, 10))
+    return [clutter.anmf_detector_c(steering, 64, streams=True, **keywords)]
+
+
+def method_rows() -> Iterator[Ratio]:
+    """The method auto against the plain ANMF, and sliding against held."""
+    for dim, count, mode, snapshots in [
+        (8, 32, "hold", 1 << 21),
+        (4, WINDOW, "sliding", 1 << 19),
+        (8, 16, "sliding", 1 << 15),
+        (16, 32, "sliding", 1 << 15),
+        (32, 16, "sliding", 1 << 13),
+    ]:
+        for name, x in ("sources", scene(dim)), ("spiky", clutter_batch(1, LOOP, dim)[0]):
+            ours, theirs = side_by_side(
+                *(
+                    partial(
+                        time_per_snapshot,
+                        x,
+                        snapshots,
+                        partial(detector, dim, count, training_mode=mode, method=method),
+                    )
+                    for method in ("auto", "anmf")
+                ),
+                repeats=3,
+            )
+            yield Ratio(
+                f"1000 cells, N {dim}, K {count}, {mode}, {name}",
+                1000 * ours,
+                1000 * theirs,
+                1 / 1.5,
+            )
+    ours, theirs = side_by_side(
+        *(
+            partial(
+                time_per_snapshot,
+                scene(5),
+                1 << 19,
+                partial(bank_detector, training_mode=mode),
+            )
+            for mode in ("sliding", "hold")
+        ),
+        repeats=3,
+    )
+    yield Ratio(
+        "1000 cells, N 5, K 64, M 36: sliding, against auto held",
+        1000 * ours,
+        1000 * theirs,
+        1 / 3,
+    )
+
+
 def auto_rows() -> Iterator[Ratio]:
     make: Any
     for name, make, dim, count, snapshots, per_fit in [
         ("`covariance_estimator`", estimator, 4, WINDOW, 1 << 22, WINDOW),
         ("`covariance_estimator`", estimator, 8, 32, 1 << 19, 32),
-        ("`anmf_detector`", detector, 16, 32, 1 << 13, 1),
-        ("`anmf_detector`", detector, 32, 16, 1 << 13, 1),
+        ("`anmf_detector`", plain_detector, 16, 32, 1 << 13, 1),
+        ("`anmf_detector`", plain_detector, 32, 16, 1 << 13, 1),
     ]:
         timer = partial(time_per_snapshot, clutter_batch(1, LOOP, dim)[0], snapshots)
         ours, theirs = side_by_side(
@@ -137,10 +193,10 @@ def refit_rows() -> Iterator[Ratio]:
     for dim, count in ((8, 16), (16, 32), (32, 16)):
         x, bins = clutter_batch(1, LOOP, dim)[0], clutter.doppler_bins(dim)
         chain = partial(baselines.anmf_chain, x[60 - count : 60], bins, x[60:61])
-        found = output_of(x, 61, detector(dim, count), "f4")[60]
+        found = output_of(x, 61, plain_detector(dim, count), "f4")[60]
         check(np.allclose(found, chain()[0], atol=0.03), "the detector's statistic")
         ours, theirs = side_by_side(
-            partial(time_per_snapshot, x, 1 << 13, partial(detector, dim, count)),
+            partial(time_per_snapshot, x, 1 << 13, partial(plain_detector, dim, count)),
             partial(cpu_seconds, chain),
             repeats=3,
         )
@@ -191,25 +247,25 @@ def rates() -> Iterator[tuple[str, float]]:
         ("`covariance_estimator`, N 32, K 1024", partial(estimator, 32), 32, 1 << 20),
         (
             "`anmf_detector`, N 8, M 8, held",
-            partial(detector, 8, 32, training_mode="hold"),
+            partial(plain_detector, 8, 32, training_mode="hold"),
             8,
             1 << 22,
         ),
         (
             "The same, `integration=16`",
-            partial(detector, 8, 32, training_mode="hold", integration=16),
+            partial(plain_detector, 8, 32, training_mode="hold", integration=16),
             8,
             1 << 21,
         ),
         (
             "`anmf_detector`, N 4, M 4, K 1024, sliding",
-            partial(detector, 4, WINDOW),
+            partial(plain_detector, 4, WINDOW),
             4,
             1 << 19,
         ),
         (
             "`anmf_detector`, N 16, M 16, K 32, a fit for each cell",
-            partial(detector, 16, 32),
+            partial(plain_detector, 16, 32),
             16,
             1 << 13,
         ),

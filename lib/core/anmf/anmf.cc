@@ -5,6 +5,7 @@
 #include "core/anmf/anmf_law.h"
 #include "core/anmf/constants.h"
 #include "core/anmf/integrator.h"
+#include "core/anmf/mixture_detector.h"
 #include "core/anmf/tail_calibration.h"
 #include "core/support/require.h"
 #include "core/tyler/tyler_estimator.h"
@@ -33,11 +34,19 @@ struct filter_group {
 
 } // namespace
 
+detector_method detector_method_named(const std::string& name)
+{
+    return choice_named<detector_method>("method", name, { "auto", "anmf" });
+}
+
 template <class T>
 struct anmf<T>::workspace {
     anmf_options options;
     std::vector<filter_group> groups;
     tyler_estimator estimator;
+    std::optional<mixture_detector<T>> mixture;
+    //! Whether that serves the present fit. If not, the groups do.
+    bool uses_mixture = false;
     bool trained = false;
     bool has_law = false;
     Eigen::ArrayXd thresholds;
@@ -51,12 +60,15 @@ struct anmf<T>::workspace {
     planar_matrix powers;
     planar_matrix reciprocals;
 
-    fit_summary fit(matrix_in<T> training, bool with_law);
+    fit_summary fit(matrix_in<T> training, bool with_law, const window_place& place);
     void update_thresholds();
+    int parts() const { return estimator.data().parts(); }
     //! `energies` may have no rows.
     status_flags test_batch(matrix_in<T> batch,
                             matrix_out<double> statistics,
                             matrix_out<double> energies);
+    //! Zeroes the statistics and the distance of each cell whose distance is not usable.
+    status_flags clear_bad_cells(matrix_out<double> statistics);
 };
 
 template <class T>
@@ -79,6 +91,8 @@ anmf<T>::anmf(matrix_in<T> steering,
     work.thresholds.setOnes(steering.cols());
     if (options.integration > 1)
         work.integration.emplace(steering.cols(), options.integration);
+    if (!options.is_plain_anmf())
+        work.mixture.emplace(steering.colwise().normalized(), options.may_follow());
     const bool one_each = options.shrinkage.kind() == shrinkage_setting::rule::max_pd;
     const index size = one_each ? 1 : steering.cols();
     for (index first = 0; first < steering.cols(); first += size) {
@@ -90,7 +104,8 @@ anmf<T>::anmf(matrix_in<T> steering,
 }
 
 template <class T>
-fit_summary anmf<T>::workspace::fit(matrix_in<T> training, bool with_law)
+fit_summary
+anmf<T>::workspace::fit(matrix_in<T> training, bool with_law, const window_place& place)
 {
     estimator.template load<T>(training, options.screen);
     const training_set& data = estimator.data();
@@ -98,6 +113,7 @@ fit_summary anmf<T>::workspace::fit(matrix_in<T> training, bool with_law)
     thresholds.setOnes();
     trained = data.count() >= 2 && (data.dim() >= 2 || data.is_noise_free());
     has_law = trained && with_law;
+    uses_mixture = false;
     if (!trained) {
         total.status |= status::no_estimate;
         total.shrinkage = 1;
@@ -109,6 +125,9 @@ fit_summary anmf<T>::workspace::fit(matrix_in<T> training, bool with_law)
         total.status |= summary.status;
         total.iterations += summary.iterations;
         total.shrinkage += summary.shrinkage / double(groups.size());
+        uses_mixture = with_law && mixture && mixture->fit(estimator, place);
+        if (uses_mixture)
+            break;
         group.scale = summary.shrinkage > 0 ? summary.shrinkage : 1;
         group.inverse.assign(estimator.solver());
         group.inverse.design(group.steering, group.bank);
@@ -123,15 +142,16 @@ fit_summary anmf<T>::workspace::fit(matrix_in<T> training, bool with_law)
 }
 
 template <class T>
-fit_summary anmf<T>::train(matrix_in<T> training)
+fit_summary anmf<T>::train(matrix_in<T> training, const window_place& place)
 {
     workspace& work = *d_workspace;
-    fit_summary total = work.fit(training, true);
+    fit_summary total = work.fit(training, true, place);
     if (!work.trained)
         return total;
     work.update_thresholds();
     if (total.snapshots < chosen::least_calibrated_snapshots ||
-        work.options.pfa < chosen::least_calibrated_pfa)
+        work.options.pfa < (work.uses_mixture ? chosen::least_mixture_pfa
+                                              : chosen::least_calibrated_pfa))
         total.status |= status::uncalibrated;
     return total;
 }
@@ -139,7 +159,27 @@ fit_summary anmf<T>::train(matrix_in<T> training)
 template <class T>
 fit_summary anmf<T>::train_statistic(matrix_in<T> training)
 {
-    return d_workspace->fit(training, false);
+    return d_workspace->fit(training, false, {});
+}
+
+template <class T>
+clutter_change anmf<T>::change() const
+{
+    return d_workspace->uses_mixture ? d_workspace->mixture->change()
+                                     : clutter_change::unknown;
+}
+
+template <class T>
+double anmf<T>::independent_snapshots()
+{
+    workspace& work = *d_workspace;
+    if (!work.has_law)
+        return 0;
+    // Without noise, a signal's correlation hides nothing.
+    if (work.estimator.data().is_noise_free())
+        return double(work.estimator.data().count());
+    const double counted = work.mixture ? work.mixture->independent_snapshots() : 0;
+    return counted > 0 ? counted : work.estimator.independent_snapshots();
 }
 
 template <class T>
@@ -165,6 +205,8 @@ void anmf<T>::workspace::update_thresholds()
         thresholds = calibration->factors();
     else
         thresholds.setOnes();
+    if (uses_mixture)
+        return mixture->to_thresholds(options.pfa, thresholds);
     for (filter_group& group : groups)
         group.law.to_thresholds(options.pfa,
                                 thresholds.segment(group.first, group.steering.cols()));
@@ -175,31 +217,41 @@ status_flags anmf<T>::workspace::test_batch(matrix_in<T> batch,
                                             matrix_out<double> statistics,
                                             matrix_out<double> energies)
 {
-    status_flags flags = status::ok;
     load(batch, cells);
+    if (uses_mixture) {
+        mixture->test(cells, distances, statistics);
+        return clear_bad_cells(statistics);
+    }
+    status_flags flags = status::ok;
     for (filter_group& group : groups) {
         group.inverse.distances(cells, distances);
         simd::multiply_adjoint(cells, group.bank.filters, outputs);
         simd::scaled_powers(outputs, group.reciprocal_gains, powers);
-        const bool has_bad_cells =
-            !std::all_of(distances.re(), distances.re() + batch.cols(),
-                         [](double d) { return is_usable(d); });
         const Eigen::Map<const Eigen::ArrayXXd, 0, Eigen::OuterStride<>> by_cell(
             powers.re(), powers.cols(), batch.cols(),
             Eigen::OuterStride<>(powers.stride()));
-        auto result = statistics.middleRows(group.first, powers.cols()).array();
+        auto result = statistics.middleRows(group.first, powers.cols());
         resized(reciprocals, batch.cols()) = values(distances).inverse();
         result = (by_cell.rowwise() * values(reciprocals).transpose()).min(1);
-        for (index cell = 0; has_bad_cells && cell < batch.cols(); ++cell) {
-            if (!is_usable(distances.re()[cell])) {
-                distances.re()[cell] = 0;
-                result.col(cell).setZero();
-                flags |= status::bad_cells;
-            }
-        }
+        flags |= clear_bad_cells(result);
         if (energies.rows() > 0)
             energies.middleRows(group.first, powers.cols()).array().rowwise() =
                 values(distances).transpose() / group.scale;
+    }
+    return flags;
+}
+
+template <class T>
+status_flags anmf<T>::workspace::clear_bad_cells(matrix_out<double> statistics)
+{
+    status_flags flags = status::ok;
+    auto each = values(distances);
+    for (index cell = 0; cell < each.size(); ++cell) {
+        if (!is_usable(each[cell])) {
+            each[cell] = 0;
+            statistics.col(cell).setZero();
+            flags = status::bad_cells;
+        }
     }
     return flags;
 }
@@ -248,7 +300,7 @@ void anmf<T>::set_pfa(double pfa)
     require_pfa(pfa);
     d_workspace->options.pfa = pfa;
     if (d_workspace->calibration)
-        d_workspace->calibration->aim(pfa, d_workspace->groups[0].law.parts());
+        d_workspace->calibration->aim(pfa, d_workspace->parts());
     if (d_workspace->has_law)
         d_workspace->update_thresholds();
 }
@@ -268,10 +320,14 @@ void anmf<T>::observe(matrix_in<double> statistics)
     for (const auto cell : statistics.colwise()) {
         if (cell.isZero(0))
             continue;
-        for (const filter_group& group : work.groups) {
-            const index size = group.steering.cols();
-            group.law.score(cell.segment(group.first, size).array(),
-                            work.scores.segment(group.first, size));
+        if (work.uses_mixture) {
+            work.mixture->score(cell.array(), work.scores);
+        } else {
+            for (const filter_group& group : work.groups) {
+                const index size = group.steering.cols();
+                group.law.score(cell.segment(group.first, size).array(),
+                                work.scores.segment(group.first, size));
+            }
         }
         work.calibration->observe(work.scores);
     }
@@ -295,6 +351,8 @@ template <class T>
 void anmf<T>::forget_calibration()
 {
     d_workspace->calibration.reset();
+    if (d_workspace->mixture)
+        d_workspace->mixture->forget_drift();
     set_pfa(d_workspace->options.pfa);
 }
 

@@ -8,6 +8,8 @@
 #include "core/detect/training_window.h"
 #include "core/support/require.h"
 
+#include <utility>
+
 namespace gr::clutter::core {
 
 namespace {
@@ -58,6 +60,8 @@ struct detector_stream<T>::workspace {
 
     span tested{};      //!< The latest cells. The next to test follows them.
     index plan_end = 0; //!< The first cell that the present fit does not serve.
+    index fitted_at = 0;
+    index spacing = 1; //!< Of the cells that calibrate it.
     bool is_trained = false;
     bool is_warming_up = false;
     bool has_training_ended = false;
@@ -68,6 +72,12 @@ struct detector_stream<T>::workspace {
     //! Of the bursts, for the cells that are still to be tested.
     std::vector<typename burst_follower<T>::hit> burst_hits{};
 
+    bool is_steady() const { return detector.change() == clutter_change::steady; }
+    bool trains_on_past() const
+    {
+        return training.mode == training_mode::sliding ||
+               training.mode == training_mode::guarded;
+    }
     bool is_held() const { return plan_end == never; }
     bool follows_stream() const
     {
@@ -89,7 +99,8 @@ struct detector_stream<T>::workspace {
     //! Returns false if the next cell has to wait for its training snapshots.
     bool plan(bool draining)
     {
-        const auto plan = window.plan_for(tested.end, draining, has_training_ended);
+        const auto plan =
+            window.plan_for(tested.end, draining, has_training_ended, interval());
         if (plan.action == outcome::wait)
             return false;
 
@@ -99,8 +110,12 @@ struct detector_stream<T>::workspace {
             forget(status::ok);
         else
             train();
-        if (training.mode == training_mode::hold && plan.action == outcome::refit)
-            plan_end = is_trained ? never : tested.end + length;
+        if (plan.action != outcome::refit)
+            return true;
+        if (training.mode == training_mode::hold)
+            hold();
+        else if (!is_held())
+            plan_end = std::min(plan_end, tested.end + interval());
         return true;
     }
 
@@ -145,9 +160,78 @@ struct detector_stream<T>::workspace {
         burst_hits.erase(due, burst_hits.end());
     }
 
+    //! The cells that one fit serves.
+    index interval() const
+    {
+        if (training.refit_interval > 0)
+            return training.refit_interval;
+        return is_steady() ? length : short_interval();
+    }
+
+    index short_interval() const
+    {
+        // A short window is chosen for clutter that changes fast, a long one for a fast
+        // stream.
+        const index usual =
+            length <= 64 || training.mode == training_mode::both_sides ? 1 : length / 8;
+        return detector.change() == clutter_change::drifting
+                   ? std::clamp<index>(length / (2 * steering.rows()), 1, usual)
+                   : usual;
+    }
+
+    //! How many of these cells the fit still serves: a startling one may be a new scene.
+    index served_among(matrix_in<double> latest)
+    {
+        if (training.refit_interval > 0 || !trains_on_past() || !is_steady())
+            return latest.cols();
+        for (index k = 0; k < latest.cols(); ++k) {
+            const auto rests = 1 - latest.col(k).array();
+            const auto limits = 1 - detector.thresholds();
+            // With a rest of exp(-score), that is a score half as high again as its
+            // threshold's.
+            if ((rests.square() - limits.cube()).minCoeff() < 0) {
+                plan_end = std::min(
+                    plan_end, std::max(tested.end + k + 1, fitted_at + short_interval()));
+                break;
+            }
+        }
+        return std::min(latest.cols(), plan_end - tested.end);
+    }
+
+    // Behind a narrow filter, a window can be worth too little to be trusted for good.
+    void hold()
+    {
+        if (!is_trained) {
+            window.stop_thinning();
+            plan_end = tested.end + length;
+            return;
+        }
+        plan_end = never;
+        if (options.is_plain_anmf())
+            return;
+        const double worth = detector.independent_snapshots();
+        const double least =
+            std::min(chosen::thin_under_share * double(length),
+                     std::max(chosen::thin_under_snapshots, double(steering.rows())));
+        if (worth < least * (window.stride() > 1 ? chosen::thin_until : 1) &&
+            window.stride() < chosen::most_stride) {
+            window.thin();
+            forget(status::ok);
+            is_warming_up = true;
+            plan_end = tested.end + window.stride();
+            return;
+        }
+        spacing = std::max<index>(1, index(double(length * window.stride()) / worth /
+                                           chosen::calibration_redundancy));
+    }
+
     void train()
     {
-        fit_status = detector.train(window.snapshots()).status;
+        const bool is_latest =
+            training.guard == 0 && (trains_on_past() || follows_stream());
+        const window_place place{ tested.end - std::exchange(fitted_at, tested.end),
+                                  is_latest, is_latest && trains_on_past() };
+        fit_status = detector.train(window.snapshots(), place).status;
         is_trained = (fit_status & status::no_estimate) == 0;
         // The few snapshots at the edge of a silence would give a burst of false alarms.
         if ((fit_status & status::dropped_snapshots) != 0 &&
@@ -268,19 +352,23 @@ index detector_stream<T>::test_next(bool draining)
         (next >= work.plan_end && !work.plan(draining)))
         return 0;
 
-    const index phase = next % chosen::calibration_interval;
-    if (phase == 0)
+    const index period = chosen::calibration_interval * work.spacing;
+    const index phase = next % period;
+    // Steady clutter leaves little to correct, and a radio little time for it.
+    if (next % (period * (work.is_steady() ? chosen::steady_calibration_factor : 1)) == 0)
         work.detector.recalibrate(work.is_held());
-    const index count =
-        std::min({ end - next, work.plan_end - next, work.statistics.cols(),
-                   chosen::calibration_interval - phase });
+    const index most = std::min(
+        { end - next, work.plan_end - next, work.statistics.cols(), period - phase });
+    work.test_status = work.detector.test(work.window.cells().range(next, next + most),
+                                          work.statistics.leftCols(most));
+    const index count = work.served_among(work.statistics.leftCols(most));
     work.tested = { next, next + count };
     auto statistics = work.statistics.leftCols(count);
-    work.test_status =
-        work.detector.test(work.window.cells().range(next, next + count), statistics);
     if (work.training.calibrate && !work.follows_stream() &&
-        !(work.is_held() && work.detector.is_calibrated()))
-        work.detector.observe(statistics);
+        !(work.is_held() && work.detector.is_calibrated())) {
+        for (index k = (period - phase) % work.spacing; k < count; k += work.spacing)
+            work.detector.observe(statistics.col(k));
+    }
     if (work.bursts)
         work.bursts->follow(next, tested().cells, statistics, work.detector.thresholds(),
                             work.window.snapshots(), work.burst_hits);
@@ -320,6 +408,8 @@ status_flags detector_stream<T>::restart(bool is_new_scene)
                          work.is_trained;
     if (!keeps_training) {
         work.window.stream().clear();
+        work.window.stop_thinning();
+        work.spacing = 1;
         work.plan_end = work.tested.end;
         work.is_warming_up = false;
         work.forget(status::ok);

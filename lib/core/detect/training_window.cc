@@ -8,18 +8,6 @@
 
 namespace gr::clutter::core {
 
-namespace {
-
-// A short window is chosen for clutter that changes fast, a long one for a fast stream.
-index interval_for(index length, const training_options& options)
-{
-    if (options.refit_interval > 0)
-        return options.refit_interval;
-    return length <= 64 || options.mode == training_mode::both_sides ? 1 : length / 8;
-}
-
-} // namespace
-
 template <class T>
 training_window<T>::training_window(index dim,
                                     index length,
@@ -27,7 +15,6 @@ training_window<T>::training_window(index dim,
                                     index batch)
     : d_length(length),
       d_options(options),
-      d_interval(interval_for(length, options)),
       d_look_back(options.mode == training_mode::stream ? 0 : length + options.guard),
       d_cells(dim, 2 * d_look_back + batch + most_lag()),
       d_stream(dim,
@@ -40,9 +27,11 @@ training_window<T>::training_window(index dim,
 template <class T>
 index training_window<T>::most_lag() const
 {
+    const index interval =
+        d_options.refit_interval > 0 ? d_options.refit_interval : d_length;
     if (d_options.mode == training_mode::guarded)
-        return 2 * (d_look_back + d_interval) + chosen::longest_first_burst;
-    return d_options.mode == training_mode::both_sides ? d_look_back + d_interval + 1 : 0;
+        return 2 * (d_look_back + interval) + chosen::longest_first_burst;
+    return d_options.mode == training_mode::both_sides ? d_look_back + interval + 1 : 0;
 }
 
 template <class T>
@@ -53,39 +42,44 @@ matrix_out<T> training_window<T>::stream_space(index position)
 }
 
 template <class T>
-auto training_window<T>::plan_for(index cell, bool no_more_cells, bool no_more_training)
-    -> plan
+auto training_window<T>::plan_for(index cell,
+                                  bool no_more_cells,
+                                  bool no_more_training,
+                                  index interval) -> plan
 {
+    if (d_stride > 1)
+        return gather(cell);
     if (d_options.mode == training_mode::both_sides ||
         d_options.mode == training_mode::guarded)
-        return around(cell, no_more_cells);
+        return around(cell, no_more_cells, interval);
     if (d_options.mode != training_mode::stream)
-        return latest_before(d_cells, cell, cell);
+        return latest_before(d_cells, cell, cell, interval);
     if (no_more_training) {
         const index end = d_stream.end();
         d_chosen = d_stream.range(std::max(d_stream.begin(), end - d_length), end);
         return { outcome::refit, std::numeric_limits<index>::max() };
     }
-    return latest_before(d_stream, d_stream.end(), cell);
+    return latest_before(d_stream, d_stream.end(), cell, interval);
 }
 
 template <class T>
 auto training_window<T>::latest_before(const snapshot_history<T>& history,
                                        index end,
-                                       index cell) -> plan
+                                       index cell,
+                                       index interval) -> plan
 {
     const index first = end - d_options.guard - d_length;
     if (first < history.begin())
         return { outcome::warm_up, cell + history.begin() - first };
     d_chosen = history.range(first, first + d_length);
-    return { outcome::refit, cell + d_interval };
+    return { outcome::refit, cell + interval };
 }
 
 template <class T>
-auto training_window<T>::around(index cell, bool no_more_cells) -> plan
+auto training_window<T>::around(index cell, bool no_more_cells, index interval) -> plan
 {
     const two_sided_window window({ d_cells.begin(), d_cells.end() },
-                                  { cell, cell + d_interval }, d_length, d_options.guard,
+                                  { cell, cell + interval }, d_length, d_options.guard,
                                   d_options.mode == training_mode::guarded);
     if (window.wants_later_cells && !no_more_cells)
         return { outcome::wait };
@@ -95,7 +89,23 @@ auto training_window<T>::around(index cell, bool no_more_cells) -> plan
     d_chosen.leftCols(before.size()) = d_cells.range(before.begin, before.end);
     if (after.size() > 0)
         d_chosen.rightCols(after.size()) = d_cells.range(after.begin, after.end);
-    return { outcome::refit, cell + d_interval };
+    return { outcome::refit, cell + interval };
+}
+
+template <class T>
+void training_window<T>::thin()
+{
+    d_stride *= 2;
+    d_gathered = 0;
+    for (index k = (d_length - 1) % 2; k < d_length; k += 2)
+        d_chosen.col(d_gathered++) = d_chosen.col(k);
+}
+
+template <class T>
+auto training_window<T>::gather(index cell) -> plan
+{
+    d_chosen.col(d_gathered++) = d_cells.range(cell - 1, cell);
+    return { d_gathered < d_length ? outcome::warm_up : outcome::refit, cell + d_stride };
 }
 
 template class training_window<double>;

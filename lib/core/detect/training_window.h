@@ -44,8 +44,16 @@ public:
     /*!
      * \param no_more_cells    Nothing follows the cells that are held.
      * \param no_more_training The training stream has ended.
+     * \param interval         The cells that are to share the fit, at most a window.
      */
-    plan plan_for(index cell, bool no_more_cells, bool no_more_training);
+    plan plan_for(index cell, bool no_more_cells, bool no_more_training, index interval);
+
+    //! Drops every other one of snapshots(), and fills up from later cells at their
+    //! spacing.
+    void thin();
+    void stop_thinning() { d_stride = 1; }
+    //! The cells from one of snapshots() to the next.
+    index stride() const { return d_stride; }
 
     //! In the order of their arrival.
     const matrix<T>& snapshots() const { return d_chosen; }
@@ -54,16 +62,21 @@ public:
     void release(index cell) { d_cells.drop_before(cell - d_look_back); }
 
 private:
-    plan latest_before(const snapshot_history<T>& history, index end, index cell);
-    plan around(index cell, bool no_more_cells);
+    plan latest_before(const snapshot_history<T>& history,
+                       index end,
+                       index cell,
+                       index interval);
+    plan around(index cell, bool no_more_cells, index interval);
+    plan gather(index cell);
 
     const index d_length;
     const training_options d_options;
-    const index d_interval;
     const index d_look_back;
     snapshot_history<T> d_cells;
     snapshot_history<T> d_stream;
     matrix<T> d_chosen;
+    index d_stride = 1;
+    index d_gathered = 0;
 };
 
 } // namespace gr::clutter::core

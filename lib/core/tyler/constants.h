@@ -24,4 +24,8 @@ constexpr double oracle_margin = 1e-3;
 //! A window that is worth both of these is taken for independent.
 constexpr double plenty_snapshots = 256, plenty_per_value = 32;
 
+//! Akaike's penalties in a Toeplitz fit: for a reflection coefficient, and for a mode
+//! above the floor, of which only the power is new.
+constexpr double reflection_penalty = 2, toeplitz_mode_penalty = 1;
+
 } // namespace gr::clutter::core::chosen

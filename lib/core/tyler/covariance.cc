@@ -7,6 +7,7 @@
 #include "core/support/require.h"
 #include "core/tyler/averaging.h"
 #include "core/tyler/scaling.h"
+#include "core/tyler/structure.h"
 #include "core/tyler/tyler_estimator.h"
 
 namespace gr::clutter::core {
@@ -34,6 +35,12 @@ estimator_kind estimator_named(const std::string& name)
     return choice_named<estimator_kind>("estimator", name, { "tyler", "sample" });
 }
 
+structure_kind structure_named(const std::string& name)
+{
+    return choice_named<structure_kind>("structure", name,
+                                        { "none", "auto", "low_rank", "toeplitz" });
+}
+
 template <class T>
 struct covariance_estimator<T>::workspace {
     covariance_options options;
@@ -50,6 +57,7 @@ struct covariance_estimator<T>::workspace {
     fit_summary estimate_tyler(matrix_in<T> snapshots, matrix_out<T> covariance);
     fit_summary estimate_sample(matrix_in<T> snapshots, matrix_out<T> covariance);
     double robust_power();
+    void impose_structure(index snapshots, matrix_out<T> covariance);
 };
 
 //! The mean squared length of a snapshot, from the median of their Mahalanobis distances.
@@ -109,6 +117,23 @@ fit_summary covariance_estimator<T>::workspace::estimate_sample(matrix_in<T> sna
 }
 
 template <class T>
+void covariance_estimator<T>::workspace::impose_structure(index snapshots,
+                                                          matrix_out<T> covariance)
+{
+    const double unit = std::real(covariance.trace());
+    if (options.structure == structure_kind::none || !(unit > 0))
+        return;
+    const double worth = options.estimator == estimator_kind::sample
+                             ? double(snapshots)
+                             : tyler.independent_snapshots() * tyler.efficiency();
+    const structured_covariance<T> fit =
+        fit_structure<T>(covariance / unit, worth, options.structure);
+    const matrix<T> root = fit.modes * fit.powers.sqrt().matrix().asDiagonal();
+    load(product(root, root.adjoint()), scatter);
+    store_hermitian<T>(scatter, unit / fit.powers.sum(), covariance);
+}
+
+template <class T>
 covariance_estimator<T>::covariance_estimator(index dim,
                                               index snapshots,
                                               const covariance_options& options,
@@ -146,6 +171,7 @@ fit_summary covariance_estimator<T>::estimate(matrix_in<T> snapshots,
     const fit_summary summary = work.options.estimator == estimator_kind::sample
                                     ? work.estimate_sample(snapshots, whole)
                                     : work.estimate_tyler(snapshots, whole);
+    work.impose_structure(summary.snapshots, whole);
     apply_averages<T>(whole, work.options.forward_backward, covariance);
     return summary;
 }

@@ -55,7 +55,7 @@ void covariance_stream<Sample>::workspace::configure(covariance_options chosen)
 {
     chosen.is_stream = true;
     const rule kind = chosen.shrinkage.kind();
-    const bool quick = chosen.may_follow() &&
+    const bool quick = chosen.may_follow() && chosen.structure == structure_kind::none &&
                        (kind == rule::fixed || kind == rule::leave_one_out) &&
                        (chosen.estimator == estimator_kind::sample ||
                         window.cols() >= least_snapshots_per_value * window.rows());

@@ -85,6 +85,18 @@ time_correlation& tyler_estimator::correlation()
     return d_correlation;
 }
 
+double tyler_estimator::independent_snapshots()
+{
+    return double(d_data.count()) /
+           d_correlation.variance_factor(d_solver, d_data.count());
+}
+
+double tyler_estimator::efficiency() const
+{
+    const auto values = double(d_data.parts() * d_data.dim());
+    return values / (values + 2);
+}
+
 std::optional<double> tyler_estimator::follow(double tolerance)
 {
     return d_follower.follow(shape_of(d_data), [&](double shrinkage) {

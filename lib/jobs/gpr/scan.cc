@@ -139,6 +139,7 @@ anmf_images scan(const radargram& gained,
             .colwise()
             .normalized();
     anmf_options options;
+    options.method = detector_method::anmf;
     options.shrinkage = shrinkage;
     options.tolerance = fit_tolerance;
     options.screen.noise_floor = 0; // A quiet lane is not dead.

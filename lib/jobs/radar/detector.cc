@@ -83,6 +83,7 @@ range_doppler_detector::range_doppler_detector(const burst_shape& shape,
         std::clamp<index>(most_detector_values / values, 1, work.grid.bands());
     // Doppler bins differ by any amount, so a quiet one is not dead.
     anmf_options for_bands = options.anmf;
+    for_bands.method = detector_method::anmf;
     for_bands.screen.noise_floor = for_bands.screen.noise_floor.value_or(0);
     for (index i = 0; i < count; ++i)
         work.detectors.push_back({ { steering, length, for_bands } });

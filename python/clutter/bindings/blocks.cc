@@ -26,20 +26,21 @@ one before it. Other keywords are estimate_covariance's.)")
         .def(py::init([](handle dim, handle num_snapshots, handle shrinkage,
                          const std::string& estimator, handle steering, handle tolerance,
                          bool streams, handle snapshot_rate, handle overlap,
-                         bool forward_backward, handle subarray) {
-                 return block::make(to_count("dim", dim),
-                                    to_count("num_snapshots", num_snapshots),
-                                    { to_tyler_options(shrinkage, tolerance),
-                                      core::estimator_named(estimator), forward_backward,
-                                      to_count("subarray", subarray) },
-                                    to_vectors<T>("steering", steering),
-                                    to_input_options(streams, snapshot_rate),
-                                    to_count("overlap", overlap));
+                         bool forward_backward, handle subarray,
+                         const std::string& structure) {
+                 return block::make(
+                     to_count("dim", dim), to_count("num_snapshots", num_snapshots),
+                     { to_tyler_options(shrinkage, tolerance),
+                       core::estimator_named(estimator), forward_backward,
+                       to_count("subarray", subarray), core::structure_named(structure) },
+                     to_vectors<T>("steering", steering),
+                     to_input_options(streams, snapshot_rate),
+                     to_count("overlap", overlap));
              }),
              "dim"_a, "num_snapshots"_a, "shrinkage"_a = "auto", "estimator"_a = "tyler",
              "steering"_a = py::none(), "tolerance"_a = core::tyler_options().tolerance,
              "streams"_a = false, "snapshot_rate"_a = 0, "overlap"_a = 0,
-             "forward_backward"_a = false, "subarray"_a = 0)
+             "forward_backward"_a = false, "subarray"_a = 0, "structure"_a = "none")
         .def("set_shrinkage", setter(&block::set_shrinkage, to_shrinkage), "shrinkage"_a)
         .def("shrinkage", &block::shrinkage, "The value that the latest window used.");
 }
@@ -53,7 +54,7 @@ void bind_anmf_detector(py::module_& module, const char* name)
     };
     const auto to_pfa = [](handle value) { return to_number("pfa", value); };
     block_class<block>(module, name,
-                       R"(Tests each snapshot against the rows of steering with the ANMF.
+                       R"(Tests each snapshot against the rows of steering.
 
 Output 0 is a float statistic for each row, 0 until trained; the optional output 1 is the
 thresholds in force. The message port "detections" reports each statistic above its
@@ -64,17 +65,19 @@ training_mode is "sliding" (the num_training snapshots before the cell), "guarde
 same, but the first are tested too, and a burst does not train itself away), "both_sides",
 "hold" (the first ones) or "stream" (those on a second input, which is read training_lead
 snapshots ahead). guard snapshots next to the cell are left out, and refit_interval cells
-share a fit; 0 chooses that from num_training. With calibrate, the thresholds are corrected
-by what the stream shows of their true rate. Other keywords are anmf's.)")
+share a fit; 0 chooses that from the data. With calibrate, the thresholds are corrected by
+what the stream shows of their true rate. Other keywords are anmf's.)")
         .def(py::init([=](handle steering, handle num_training, handle pfa,
                           handle shrinkage, handle tolerance, const std::string& mode,
                           handle guard, handle refit_interval, handle training_lead,
                           bool calibrate, bool streams, handle snapshot_rate,
-                          handle integration, handle event_gap) {
+                          handle integration, handle event_gap,
+                          const std::string& method) {
                  return block::make(
                      to_steering(steering), to_count("num_training", num_training),
                      { to_tyler_options(shrinkage, tolerance), to_pfa(pfa),
-                       to_count("integration", integration) },
+                       to_count("integration", integration),
+                       core::detector_method_named(method) },
                      { training_mode_named(mode), to_count("guard", guard),
                        to_count("refit_interval", refit_interval),
                        to_count("training_lead", training_lead), calibrate },
@@ -85,7 +88,8 @@ by what the stream shows of their true rate. Other keywords are anmf's.)")
              "shrinkage"_a = "auto", "tolerance"_a = core::tyler_options().tolerance,
              "training_mode"_a = "sliding", "guard"_a = 0, "refit_interval"_a = 0,
              "training_lead"_a = 0, "calibrate"_a = true, "streams"_a = false,
-             "snapshot_rate"_a = 0, "integration"_a = 1, "event_gap"_a = 16)
+             "snapshot_rate"_a = 0, "integration"_a = 1, "event_gap"_a = 16,
+             "method"_a = "auto")
         .def("set_pfa", setter(&block::set_pfa, to_pfa), "pfa"_a)
         .def("set_shrinkage", setter(&block::set_shrinkage, to_shrinkage), "shrinkage"_a)
         .def("set_steering", setter(&block::set_steering, to_steering), "steering"_a);

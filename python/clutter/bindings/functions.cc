@@ -251,12 +251,14 @@ void bind_functions(py::module_& module)
     module.def("estimate_covariance", [](handle snapshots, handle shrinkage,
                                          const std::string& estimator, handle steering,
                                          handle tolerance, handle threads,
-                                         bool forward_backward, handle subarray) {
+                                         bool forward_backward, handle subarray,
+                                         const std::string& structure) {
         const py::array array = to_array("snapshots", snapshots, 2, 3, snapshots_shape);
         const core::covariance_options options{ to_tyler_options(shrinkage, tolerance),
                                                 core::estimator_named(estimator),
                                                 forward_backward,
-                                                to_count("subarray", subarray) };
+                                                to_count("subarray", subarray),
+                                                core::structure_named(structure) };
         const handle used =
             options.shrinkage.kind() == core::shrinkage_setting::rule::max_pd
                 ? steering
@@ -268,13 +270,15 @@ void bind_functions(py::module_& module)
         });
     });
     module.def("anmf", [](handle cells, handle steering, handle training, handle pfa,
-                          handle shrinkage, handle tolerance, handle integration) {
+                          handle shrinkage, handle tolerance, handle integration,
+                          const std::string& method) {
         const py::array cell_array = to_array("cells", cells, 1, 2, "(cells, N)");
         const py::array training_array =
             to_array("training", training, 2, 2, "(snapshots, N)");
         const core::anmf_options options{ to_tyler_options(shrinkage, tolerance),
                                           to_number("pfa", pfa),
-                                          to_count("integration", integration) };
+                                          to_count("integration", integration),
+                                          core::detector_method_named(method) };
         return for_type_of({ cell_array, steering, training_array }, [&](auto type) {
             return anmf<decltype(type)>(cell_array, steering, training_array, options);
         });

@@ -80,6 +80,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_pfa(parser)
     parser.add_argument(
+        "--method",
+        choices=("auto", "anmf"),
+        default="auto",
+        help="the best detector that the training allows (default), or the plain ANMF",
+    )
+    parser.add_argument(
         "--shrinkage",
         type=options.number_or_name,
         default="auto",
@@ -153,6 +159,7 @@ def run(settings: argparse.Namespace) -> None:
         shrinkage=settings.shrinkage,
         integration=settings.integration,
         event_gap=settings.events or 0,
+        method=settings.method,
         **plan,
     )
     outputs.prepare_folder(settings.out)

@@ -19,7 +19,7 @@ def scene(rng, dim, count, real=False, db=30):
 @pytest.mark.parametrize("rule", ["auto", "cwh", 0.2])
 def test_statistic_is_the_papers(rng, real, dim, count, rule):
     cells, steering, training = scene(rng, dim, count, real)
-    result = anmf(cells, steering, training, shrinkage=rule)
+    result = anmf(cells, steering, training, shrinkage=rule, method="anmf")
     estimate = estimate_covariance(training, rule).matrix
     assert_allclose(
         result.statistic, reference.anmf_statistic(estimate, steering, cells), atol=1e-9
@@ -112,14 +112,15 @@ def test_scale_changes_nothing(rng, scale):
 
 @pytest.mark.parametrize("count", [10, 32])
 @pytest.mark.parametrize("fault", ["dead", "twin"])
-def test_a_faulty_channel_does_not_hide_a_target(rng, count, fault):
+@pytest.mark.parametrize("method, least", [("auto", 0.8), ("anmf", 0.99)])
+def test_a_faulty_channel_does_not_hide_a_target(rng, count, fault, method, least):
     cells, steering, training = scene(rng, 16, count)
     cells[0] += 100 * steering[2]
     for x in (cells, training):
         x[:, 7] = 0 if fault == "dead" else x[:, 3]
-    result = anmf(cells, steering, training)
+    result = anmf(cells, steering, training, method=method)
     assert result.status == Status.RANK_DEFICIENT and result.rank == min(count, 15)
-    assert result.statistic[0, 2] > 0.99 and result.detected[0, 2]
+    assert result.statistic[0, 2] > least and result.detected[0, 2]
     assert result.detected.sum() <= 3
 
 
@@ -156,7 +157,10 @@ def test_too_little_training_is_flagged(rng):
         result = anmf(cells, steering, training[:count])
         assert result.status == Status.UNCALIBRATED
         assert ((0 < result.threshold) & (result.threshold <= 1)).all()
-    assert anmf(cells, steering, training, pfa=1e-6).status == Status.UNCALIBRATED
+    assert (
+        anmf(cells, steering, training, pfa=1e-6, method="anmf").status
+        == Status.UNCALIBRATED
+    )
 
 
 @pytest.mark.parametrize(
@@ -186,7 +190,7 @@ def test_integration_equals_its_definition_in_function_and_block(rng, real):
     x = single(gaussian(rng, (300, 6), real))
     x[200] = np.nan
     steering = clutter.tones(6, [0.1, 0.3], real)
-    logs = np.log1p(-clutter.anmf(x[64:], steering, x[:64]).statistic)
+    logs = np.log1p(-clutter.anmf(x[64:], steering, x[:64], method="anmf").statistic)
     expected = -np.expm1(np.apply_along_axis(np.convolve, 0, logs, np.ones(5))[:-4] / 5)
     expected[200 - 64] = 0
     joined = clutter.anmf(x[64:], steering, x[:64], integration=5)

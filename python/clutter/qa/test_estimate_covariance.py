@@ -8,6 +8,7 @@ import pytest
 import reference
 from gnuradio import clutter
 from gnuradio.clutter import Status, estimate_covariance
+from harness import run, single
 from numpy.testing import assert_allclose, assert_array_equal
 from simulation import GAUSSIAN, SPIKY, autoregressive, gaussian, jammed, shape_of
 
@@ -202,3 +203,54 @@ def test_other_threads_run_meanwhile(rng):
 def test_bad_settings_are_named(keywords, words):
     with pytest.raises(ValueError, match=words):
         estimate_covariance(**{"snapshots": np.eye(4), **keywords})
+
+
+def held_out_loss(estimates, truth):
+    """The mean Kullback-Leibler divergence of the estimates, each at its best scale."""
+    ratios = np.linalg.solve(estimates, truth[None])
+    traces = np.trace(ratios, axis1=1, axis2=2).real / len(truth)
+    return np.mean(len(truth) * np.log(traces) - np.linalg.slogdet(ratios)[1])
+
+
+@pytest.mark.parametrize("estimator", ["tyler", "sample"])
+@pytest.mark.parametrize("count", [12, 32])
+@pytest.mark.parametrize("structure", ["toeplitz", "low_rank"])
+def test_auto_finds_the_structure_that_helps(rng, real, estimator, count, structure):
+    truth = (
+        autoregressive(16, 0.9) if structure == "toeplitz" else jammed(rng, 16, 2, real)
+    )
+    x = GAUSSIAN.coloured(rng, (40, count), truth, real)
+    losses = {
+        name: held_out_loss(
+            estimate_covariance(x, estimator=kind, structure=name).matrix, truth
+        )
+        for name, kind in (("none", "tyler"), ("auto", estimator), (structure, estimator))
+    }
+    assert losses[structure] < losses["none"]
+    assert losses["auto"] < 1.2 * losses[structure]
+
+
+def test_a_structure_keeps_the_power_and_survives_bad_data(rng, real):
+    x = GAUSSIAN.coloured(rng, (40,), autoregressive(8, 0.9), real)
+    plain, structured = (
+        estimate_covariance(x, structure=s).matrix for s in ("none", "auto")
+    )
+    assert np.trace(structured) == pytest.approx(np.trace(plain))
+    for bad in (x[:1], x * (np.arange(8) != 3), np.ones_like(x), x[:, :1], 1e-15 * x):
+        for structure in "auto", "toeplitz", "low_rank":
+            assert (
+                np.linalg.eigvalsh(estimate_covariance(bad, structure=structure).matrix)[
+                    0
+                ]
+                > 0
+            )
+    assert not estimate_covariance(0 * x, structure="auto").matrix.any()
+    with pytest.raises(ValueError, match='structure is "band"'):
+        estimate_covariance(x, structure="band")
+
+
+def test_the_block_gives_the_same_structure(rng):
+    x = single(GAUSSIAN.coloured(rng, (512,), autoregressive(4, 0.9)))
+    block = clutter.covariance_estimator_c(4, 128, structure="toeplitz")
+    expected = estimate_covariance(x[-128:], structure="toeplitz").matrix
+    assert_allclose(run(x, block).outputs[0][-1].reshape(4, 4).T, expected, atol=0.02)

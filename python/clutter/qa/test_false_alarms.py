@@ -26,22 +26,27 @@ OVERSAMPLED = [Noise(pole=0.9), Noise(band=0.25)]
     ],
     ids=str,
 )
-def test_anmf_function(real, dim, count, scene, noise):
+@pytest.mark.parametrize("method", ["auto", "anmf"])
+def test_anmf_function(real, dim, count, scene, noise, method):
     assert (
         0.5
-        < anmf_rates.function_ratio(dim, count, real, scene, noise, 1e-3, 500).value
+        < anmf_rates.function_ratio(
+            dim, count, real, scene, noise, 1e-3, 500, method
+        ).value
         < 2
     )
 
 
 @pytest.mark.parametrize("mode", ["sliding", "hold"])
-def test_anmf_block(mode):
+@pytest.mark.parametrize("method", ["auto", "anmf"])
+def test_anmf_block(mode, method):
     for case, cells, count in list(anmf_rates.long_streams(15_000, 9))[1::2]:
         assert (
-            0.5 < anmf_rates.block_ratio(case, cells, count, 1e-3, mode).value < 2
+            0.5 < anmf_rates.block_ratio(case, cells, count, 1e-3, mode, method).value < 2
         ), case
 
 
+# These two take a fraction of the measurement's draws, so their bounds are wider.
 def test_real_samples_in_complex_bins():
     assert all(0.4 < ratio.value < 2.5 for ratio in anmf_rates.real_samples_ratios(60))
 
@@ -75,13 +80,20 @@ def test_sparse_search(rng, real, noise):
     assert 0.5 < sparse_rates.false_atom_ratio(dictionary, 64, noise, 1, 1e-3).value < 2
 
 
-def test_calibration_costs_no_detections_in_sea_clutter(data):
-    assert all(lost.value < 0.05 for lost in sea_clutter.detection_shortfalls(repeats=1))
+@pytest.mark.parametrize("method", ["auto", "anmf"])
+def test_calibration_costs_no_detections_in_sea_clutter(data, method):
+    assert all(
+        lost.value < 0.05 for lost in sea_clutter.detection_shortfalls(method, repeats=1)
+    )
 
 
 @pytest.mark.parametrize(
     "goal",
-    [*sea_clutter.GOALS[::2], *sparse_rates.GOALS[-3:], *pazos.GOALS],
+    [
+        *(goal for goal in sea_clutter.GOALS if "Pd" not in goal.name),
+        *sparse_rates.GOALS[-3:],
+        *pazos.GOALS,
+    ],
     ids=lambda goal: goal.name,
 )
 def test_whole_goal(request, goal):

@@ -53,6 +53,8 @@ def test_scale_and_rotation_change_nothing(draw, rule):
         clutter.estimate_covariance(each, **settings).matrix for each in (x, moved)
     )
     assert_allclose(shape_of(after), turn @ shape_of(before) @ turn.conj().T, atol=1e-6)
+    # The method auto uses a cell's power, and the order of its values.
+    settings["method"] = "anmf"
     assert_allclose(
         clutter.anmf(
             1e5 * cells @ turn.T, draw.steering @ turn.T / 7, moved, **settings

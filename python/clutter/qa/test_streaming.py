@@ -217,7 +217,10 @@ def test_setters_resets_and_locks_while_running(rng, name):
 
 
 def test_set_pfa_and_reset_reach_a_held_detector(rng):
-    block = clutter.anmf_detector_c(BANK, 20, training_mode="hold", calibrate=False)
+    # The ANMF's thresholds show a new fit.
+    block = clutter.anmf_detector_c(
+        BANK, 20, training_mode="hold", calibrate=False, method="anmf"
+    )
     graph = endless(block, noise(rng, 997))
     probe = blocks.probe_signal_vf(4)
     graph.connect((block, 1), probe)

@@ -7,11 +7,43 @@
 
 namespace gr::clutter::core {
 
+enum class detector_method {
+    //! Uses the covariance's structure and a cell's power too. It is the ANMF under
+    //! integration, with any shrinkage but auto, and where the training is too little.
+    automatic,
+    anmf, //!< Exactly Hoarau et al.'s.
+};
+
+//! "auto" or "anmf".
+CLUTTER_API detector_method detector_method_named(const std::string& name);
+
 struct anmf_options : tyler_options {
     //! The probability of a false alarm for one cell against one steering vector.
     double pfa = 1e-3;
     //! Each statistic joins the latest so many cells' t, as 1 - geometric mean of 1 - t.
     index integration = 1;
+    detector_method method = detector_method::automatic;
+
+    //! Whether these settings give the ANMF on any data.
+    bool is_plain_anmf() const
+    {
+        return method == detector_method::anmf || integration > 1 ||
+               shrinkage.kind() != shrinkage_setting::rule::leave_one_out;
+    }
+};
+
+//! Whether clutter changes within a training window.
+enum class clutter_change { unknown, steady, drifting };
+
+//! What a stream knows of a training window. The method auto learns from it how fast the
+//! clutter changes.
+struct window_place {
+    //! How many of its snapshots the last window did not hold.
+    index renewed = limits::window_values;
+    //! Whether it ends at the time of the cells.
+    bool is_latest = false;
+    //! Whether the cells are the next snapshots of the same stream.
+    bool cells_follow = false;
 };
 
 //! A statistic over its threshold, on the scale of t / (1 - t).
@@ -23,12 +55,13 @@ inline double margin(double statistic, double threshold)
 }
 
 /*!
- * The adaptive normalised matched filter over a bank of steering vectors p:
+ * Tests cells against a bank of steering vectors p. The method anmf is the adaptive
+ * normalised matched filter:
  *
  *     t = |p^H S^-1 x|^2 / ((p^H S^-1 p) (x^H S^-1 x))
  *
- * S is the regularised Tyler estimate from training snapshots. A cell x is a detection
- * when t is above the threshold.
+ * S is the regularised Tyler estimate from training snapshots. With either method the
+ * statistic runs from 0 to 1, and a cell x is a detection when it is above the threshold.
  */
 template <class T>
 class CLUTTER_API anmf
@@ -40,8 +73,12 @@ public:
          const anmf_options& options = {});
 
     //! Fits the estimate and the thresholds to snapshots in the order of their arrival.
-    fit_summary train(matrix_in<T> training);
-    //! The same without the thresholds, which stay at 1 and cost as much as the fit.
+    fit_summary train(matrix_in<T> training, const window_place& place = {});
+    //! What the latest fits have shown. Only the method auto can tell.
+    clutter_change change() const;
+    //! How many independent snapshots the latest training was worth.
+    double independent_snapshots();
+    //! Fits the ANMF without its thresholds, which stay at 1 and cost as much as the fit.
     fit_summary train_statistic(matrix_in<T> training);
     //! Returns to the untrained state: statistics of 0 and thresholds of 1.
     void forget();
@@ -52,7 +89,7 @@ public:
     status_flags test(matrix_in<T> cells, matrix_out<double> statistics);
     /*!
      * \param energies x^H S^-1 x, in the shape of `statistics`, and 0 for a bad cell. S
-     * has the scale of the regularised Tyler equation.
+     * has the scale of the regularised Tyler equation. For the method anmf only.
      */
     status_flags
     test(matrix_in<T> cells, matrix_out<double> statistics, matrix_out<double> energies);

@@ -42,12 +42,24 @@ enum class estimator_kind { tyler, sample };
 //! "tyler" or "sample".
 CLUTTER_API estimator_kind estimator_named(const std::string& name);
 
+enum class structure_kind {
+    none,
+    automatic, //!< Whichever of the next two is expected to predict new snapshots better.
+    low_rank,  //!< A few strong modes over white noise, as jammers give.
+    toeplitz,  //!< That of pulses at a steady rate, or of a uniform line.
+};
+
+//! "none", "auto", "low_rank" or "toeplitz".
+CLUTTER_API structure_kind structure_named(const std::string& name);
+
 struct covariance_options : tyler_options {
     estimator_kind estimator = estimator_kind::tyler;
     //! Averages the estimate R with J conj(R) J, where J reverses the elements.
     bool forward_backward = false;
     //! Averages over all runs of this many neighbouring elements; 0 keeps them all.
     index subarray = 0;
+    //! Is given to the estimate before either average.
+    structure_kind structure = structure_kind::none;
 
     index dim_out(index dim) const { return subarray > 0 ? subarray : dim; }
 };

@@ -24,8 +24,9 @@ struct training_options {
     //! Snapshots that are left out next to the cell, on each side. Cells that are
     //! integrated together never train each other, whatever this is.
     index guard = 0;
-    //! Cells that share one fit. 0 means 1, or an eighth of a window of over 64 that
-    //! is not on both sides.
+    //! Cells that share one fit. 0 means 1, or up to an eighth of a window of over 64
+    //! that is not on both sides, or a whole window where the method auto finds the
+    //! clutter steady.
     index refit_interval = 0;
     //! How many snapshots the training stream is read ahead of the cells.
     index lead = 0;

@@ -76,7 +76,8 @@ struct radar_plan {
 };
 
 struct radar_options {
-    //! Here a test is one range cell, in one Doppler bin and one beam.
+    //! Here a test is one range cell, in one Doppler bin and one beam. The method is
+    //! always anmf.
     anmf_options anmf;
     radar_plan plan;
     radar_array array;

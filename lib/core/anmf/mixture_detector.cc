@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "core/anmf/mixture_detector.h"
+
+#include "core/anmf/constants.h"
+#include "core/anmf/crowded_cell.h"
+#include "core/anmf/tail_calibration.h"
+#include "core/support/planar_algebra.h"
+#include "core/support/require.h"
+
+#include <boost/math/constants/constants.hpp>
+
+namespace gr::clutter::core {
+
+namespace {
+
+using boost::math::double_constants::pi;
+
+template <class T>
+constexpr int parts = is_complex<T> ? 2 : 1;
+template <class T>
+constexpr double half = parts<T> / 2.0;
+
+//! Past this, 32 bits cannot tell the F law from its limit.
+constexpr double most_shape = 1e4;
+
+matrix<complex> all_tones(index dim)
+{
+    const index count = chosen::tones_per_bin * dim;
+    return matrix<complex>::NullaryExpr(dim, count, [&](index row, index col) {
+        return std::polar(1 / std::sqrt(double(dim)),
+                          2 * pi * double(row * col) / double(count));
+    });
+}
+
+} // namespace
+
+template <class T>
+bool mixture_detector<T>::fit(tyler_estimator& estimator, const window_place& place)
+{
+    d_place = place;
+    if (!is_drifting())
+        d_spikes.forget();
+    if (!d_follows)
+        d_drift.forget();
+    if (!d_modes.fit(estimator, place.is_latest && is_drifting() ? chosen::fading : 0))
+        return false;
+    d_texture.fit(d_modes.held_out());
+    d_directions = d_modes.directions_of(d_steering);
+    d_tone_directions.resize(0, 0);
+    design_filters();
+    discount_spill();
+    measure_outputs();
+    return true;
+}
+
+template <class T>
+void mixture_detector<T>::design_filters()
+{
+    const planar_matrix& variances = d_texture.variances();
+    const index dim = variances.cols();
+    const index count = variances.rows();
+    load(d_directions.transpose(), d_operand);
+    copy_columns(d_operand, dim, d_bank.steering);
+    load(d_directions.cwiseAbs2().transpose(), d_shares);
+
+    d_bank.precisions.resize(count, dim, false);
+    for_each_line(d_bank.precisions, [&](auto line, index g) {
+        line = (half<T> / values(variances, g)).template cast<float>();
+    });
+    simd::sums_of_logs(variances, d_sums);
+    d_log_weights =
+        (d_texture.chances().log() - half<T> * values(d_sums)).template cast<float>();
+    const double residual_values = half<T> * double(dim - 1);
+    d_bank.prior_scale = chosen::outlier_gain;
+    d_bank.posterior_shape = float(chosen::outlier_shape + residual_values);
+    d_bank.score_unit =
+        float(std::max(residual_values, half<T> * chosen::least_score_unit));
+
+    load_adjoint(variances, d_by_mode);
+    simd::multiply(d_shares, d_by_mode, d_gains);
+    for_each_line(d_by_mode, [](auto line, index) { line = half<T> / line; });
+    simd::multiply(d_shares, d_by_mode, d_product);
+    for (planar_floats* each : { &d_bank.reciprocal_gains, &d_bank.log_weights,
+                                 &d_bank.slopes, &d_bank.shapes })
+        each->resize(d_shares.rows(), count, false);
+    const auto outlier_constant = float(outlier_log_constant(residual_values));
+    for_each_line(d_bank.reciprocal_gains, [&](auto line, index j) {
+        line = values(d_product, j).template cast<float>().max(1e-20F).inverse();
+        values(d_bank.log_weights, j) = d_log_weights + float(half<T>) * line.log();
+        values(d_bank.log_weights, j)[count - 1] += outlier_constant;
+    });
+}
+
+// A vector's part along a weak mode may be only the estimate's error, which spills the
+// clutter there too. A filter for loud clutter leans on that part, and gains nothing by
+// it.
+template <class T>
+void mixture_detector<T>::discount_spill()
+{
+    const modal_powers& training = d_modes.held_out();
+    d_operand.assign(d_shares);
+    for_each_line(d_operand, [&](auto shares, index) {
+        double stronger = 0;
+        for (index i = 0; i < shares.size(); ++i) {
+            const double error = chosen::spill_margin * training.spill * stronger;
+            stronger += i < training.rank ? shares[i] : 0;
+            shares[i] = std::max(shares[i] - error, 0.0);
+        }
+        shares /= std::max(shares.sum(), 1e-20);
+    });
+    simd::multiply(d_operand, d_by_mode, d_product);
+    for_each_line(d_bank.slopes, [&](auto line, index j) {
+        line = (values(d_product, j).template cast<float>() *
+                values(d_bank.reciprocal_gains, j))
+                   .min(1);
+    });
+}
+
+// Each filter's level is measured on the training, as in a cell-averaging CFAR. So the
+// threshold does not rest on the structure being right.
+template <class T>
+void mixture_detector<T>::measure_outputs()
+{
+    const planar_matrix& variances = d_texture.variances();
+    const planar_matrix& posteriors = d_texture.posteriors();
+    const index outliers = variances.rows() - 1;
+    const Eigen::ArrayXd strongest = Eigen::ArrayXd::Map(
+        variances.re(), variances.rows(), Eigen::InnerStride<>(variances.stride()));
+    d_loudness.resize(d_gains.rows(), d_gains.cols(), false);
+    for_each_line(d_gains, [&](auto line, index j) {
+        line = line.max(1e-20).inverse();
+        line[outliers] = 0;
+        values(d_loudness, j) = line * strongest;
+    });
+    simd::multiply(d_gains, posteriors, d_expected_gains);
+    simd::multiply(d_loudness, posteriors, d_expected_loudness);
+    all_values(d_gains) = all_values(d_gains).square();
+    simd::multiply(d_gains, posteriors, d_expected_squares);
+
+    load(d_directions, d_operand);
+    simd::multiply_adjoint(d_operand, d_modes.whitened_training(), d_product);
+    resized(d_sums, posteriors.cols()).setOnes();
+    simd::scaled_powers(d_product, d_sums, d_outputs);
+
+    // An outlier says nothing of a level.
+    const auto inliers = (1 - values(posteriors, outliers)).max(1e-9);
+    values(d_sums) = 1 / inliers;
+    scale_columns(d_expected_gains, d_sums);
+    scale_columns(d_expected_loudness, d_sums);
+    scale_columns(d_expected_squares, d_sums);
+    d_counted = d_modes.recency() * inliers;
+    d_counted /= d_counted.sum();
+    d_levels.resize(d_outputs.rows());
+    d_independent_shares.resize(d_outputs.rows());
+    for (index j = 0; j < d_outputs.rows(); ++j)
+        find_level(j);
+    resized(d_operand, strongest.size()) = strongest.log();
+    simd::multiply(d_operand, posteriors, d_sums);
+    d_drift.observe(d_outputs, values(d_sums), d_place.renewed, half<T>,
+                    independent_snapshots());
+    d_independent_shares /= d_counted.square().sum();
+    for (index j = 0; j < d_outputs.rows(); ++j)
+        set_tail(j);
+}
+
+template <class T>
+void mixture_detector<T>::find_level(index vector)
+{
+    auto outputs = values(d_outputs, vector);
+    d_independent_shares[vector] = d_modes.hold_out(values(d_shares, vector), outputs);
+    const auto outliers =
+        values(d_texture.posteriors(), d_texture.posteriors().rows() - 1);
+    outputs *= values(d_expected_gains, vector);
+
+    // A target in the training counts for no more than strong clutter.
+    const double most = chosen::most_output / half<T>;
+    const double rough = (d_counted * outputs.min(most)).sum();
+    outputs = outputs.min(most * std::max(rough, 1.0));
+    d_levels[vector] = std::max((d_counted * outputs).sum(), 1e-6);
+    outputs = (outputs * (1 / d_levels[vector])).max(1e-6);
+    outputs += outliers * (1 - outputs);
+}
+
+template <class T>
+void mixture_detector<T>::set_tail(index vector)
+{
+    const auto outputs = values(d_outputs, vector);
+    const double level = d_levels[vector];
+    const double worth = d_independent_shares[vector];
+
+    // What a snapshot's unknown texture absorbs says nothing of the level (Louis,
+    // "Finding the observed information matrix when using the EM algorithm").
+    const auto doubts = (values(d_expected_squares, vector) /
+                             values(d_expected_gains, vector).square().max(1e-100) -
+                         1)
+                            .min(1)
+                            .max(0);
+    const double response =
+        std::max(chosen::least_response,
+                 1 - half<T> * level * (d_counted * outputs.square() * doubts).sum());
+
+    // Clutter that the structure has missed shows as a trend with the clutter's loudness.
+    auto seen = values(d_expected_loudness, vector);
+    const double usual = (d_counted * seen).sum();
+    seen -= usual;
+    const double spread =
+        worth * (d_counted * seen.square()).sum() + chosen::trend_prior_weight;
+    const double trend = worth * (d_counted * seen * (outputs - 1)).sum() / spread;
+    auto louder = values(d_loudness, vector);
+    const index outliers = louder.size() - 1;
+    louder = (louder - usual - chosen::trend_knee).max(0);
+    louder[outliers] = 0;
+
+    auto shapes = values(d_bank.shapes, vector);
+    shapes = (half<T> / (1 / (worth * response) + d_drift.level_variance(vector) +
+                         (louder.square() / spread).min(chosen::most_trend_variance)))
+                 .min(most_shape)
+                 .template cast<float>();
+    shapes[outliers] = 1 / (1 / shapes[outliers] + 1 / d_bank.posterior_shape);
+    const double corrected = level > 1 ? std::pow(level, 1 / response) : level;
+    values(d_bank.slopes, vector) /=
+        (corrected * (1 + trend * louder).max(1)).template cast<float>() * shapes;
+}
+
+template <class T>
+void mixture_detector<T>::test(const planar_matrix& cells,
+                               planar_matrix& distances,
+                               matrix_out<double> statistics)
+{
+    simd::multiply(d_modes.whitener(), cells, d_whitened);
+    simd::column_dots(d_whitened, d_whitened, distances);
+    simd::test_mixture(d_bank, d_whitened, distances, d_scratch, d_rests);
+    for (index j = 0; j < statistics.rows(); ++j)
+        statistics.row(j) = (1 - values(d_rests, j).template cast<double>()).transpose();
+    if (is_drifting())
+        guard_against_spikes(distances, statistics);
+
+    const planar_matrix& variances = d_texture.variances();
+    const double loud =
+        (is_drifting() ? chosen::crowd_gain_in_drift : chosen::outlier_gain) *
+        values(variances, variances.rows() - 1).sum();
+    for (index k = 0; k < cells.cols(); ++k) {
+        if (!(values(distances)[k] > loud && is_usable(values(distances)[k])))
+            continue;
+        const Eigen::VectorX<T> cell = Eigen::VectorX<T>::NullaryExpr(
+            d_whitened.rows(), [&](index i) { return get<T>(d_whitened, i, k); });
+        if (is_crowded(cell))
+            look_into_crowd(cell, statistics.col(k));
+    }
+}
+
+template <class T>
+void mixture_detector<T>::guard_against_spikes(const planar_matrix& distances,
+                                               matrix_out<double> statistics)
+{
+    d_scores.resize(statistics.rows());
+    for (index k = 0; k < statistics.cols(); ++k) {
+        if (!is_usable(values(distances)[k]))
+            continue;
+        score(statistics.col(k).array(), d_scores);
+        d_scores /= half<T>;
+        d_spikes.apply(d_scores, d_place.cells_follow);
+        statistics.col(k) = 1 - (d_scores * (-half<T> / d_bank.score_unit)).exp();
+    }
+}
+
+//! Whether the cell is an outlier, even without its strongest steering vector.
+template <class T>
+bool mixture_detector<T>::is_crowded(const Eigen::VectorX<T>& cell) const
+{
+    const Eigen::VectorX<T> outputs = d_directions.adjoint() * cell;
+    index best = 0;
+    const double strongest = outputs.cwiseAbs2().maxCoeff(&best);
+    if (strongest > (1 - chosen::least_signal_share) * cell.squaredNorm())
+        return false;
+    const Eigen::ArrayXd powers = cell.cwiseAbs2();
+    const auto energy = [&](index g) {
+        return (powers * values(d_bank.precisions, g).template cast<double>()).sum();
+    };
+    const index outliers = d_log_weights.size() - 1;
+    const double size = half<T> * double(cell.size());
+    const double as_outlier = d_log_weights[outliers] + outlier_log_constant(size) -
+                              (size + chosen::outlier_shape) *
+                                  std::log(chosen::outlier_gain + energy(outliers));
+    for (index g = 0; g < outliers; ++g) {
+        if (d_log_weights[g] - energy(g) > as_outlier)
+            return false;
+    }
+    return true;
+}
+
+template <class T>
+void mixture_detector<T>::look_into_crowd(const Eigen::VectorX<T>& cell,
+                                          Eigen::Ref<Eigen::VectorXd> statistics)
+{
+    parted_signals best = part_signals(cell, d_directions, d_directions);
+    Eigen::ArrayXd& scores = best.by_vector;
+    if constexpr (is_complex<T>) {
+        // A tone between two Doppler bins would take many of them to explain.
+        if (d_tone_directions.size() == 0)
+            d_tone_directions = d_modes.directions_of(all_tones(d_steering.rows()));
+        const parted_signals tones = part_signals(cell, d_tone_directions, d_directions);
+        if (tones.surprise > best.surprise)
+            best = tones;
+    } else {
+        scores -= (pi * scores).log1p() / 2;
+    }
+    statistics = statistics.array().max(1 - (-scores / d_bank.score_unit).exp());
+}
+
+template <class T>
+void mixture_detector<T>::score(const Eigen::Ref<const Eigen::ArrayXd>& statistics,
+                                Eigen::Ref<Eigen::ArrayXd> scores)
+{
+    // Where it matters a statistic has only 32 bits, and their logarithm is far quicker.
+    d_logs = (1 - statistics).template cast<float>();
+    d_logs = d_logs.max(1e-30F).log() * -d_bank.score_unit;
+    scores = d_logs.cast<double>().max(0);
+}
+
+template <class T>
+void mixture_detector<T>::to_thresholds(double pfa,
+                                        Eigen::Ref<Eigen::ArrayXd> factors) const
+{
+    factors = 1 - (-law_score(pfa, parts<T>) / d_bank.score_unit * factors).exp();
+}
+
+template class mixture_detector<double>;
+template class mixture_detector<complex>;
+
+} // namespace gr::clutter::core
