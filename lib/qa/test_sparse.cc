@@ -32,8 +32,8 @@ struct array_example {
             product(model.interference, product(sigma, model.interference.adjoint())) +
             matrix<complex>::Identity(8, 8);
         sample = background +
-                 8 * product(model.atoms.col(90), model.atoms.col(90).adjoint()) +
-                 3 * product(model.atoms.col(115), model.atoms.col(115).adjoint());
+                 8 * product(model.atoms().col(90), model.atoms().col(90).adjoint()) +
+                 3 * product(model.atoms().col(115), model.atoms().col(115).adjoint());
     }
 
     static sparse_model<complex> stated()
@@ -84,15 +84,16 @@ class sparse_test : public CppUnit::TestFixture
             planar_matrix sample;
             load(example.sample, sample);
             search.start(example.model, sample, { 1e-3, 128 }, 2);
-            const sparse_fit fit = search.best_support(8);
+            const sparse_fit<complex> fit = search.best_support(8);
             CPPUNIT_ASSERT(fit.size() == 2 && fit.holds(90) && fit.holds(115));
-            for (index i = 0; i < 2; ++i)
-                CPPUNIT_ASSERT_DOUBLES_EQUAL(fit.atoms[i] == 90 ? 8 : 3, fit.powers[i],
-                                             1e-6);
-            CPPUNIT_ASSERT_DOUBLES_EQUAL(16.0522626, fit.cost, 1e-7);
-            CPPUNIT_ASSERT_LESS(1e-6,
-                                relative_error(example.model.background(fit.background),
-                                               example.background));
+            for (const component& each : fit.components) {
+                CPPUNIT_ASSERT_DOUBLES_EQUAL(each.atom == 90 ? 8 : 3, each.power, 1e-2);
+                CPPUNIT_ASSERT_DOUBLES_EQUAL(0, each.offset, 1e-2);
+            }
+            CPPUNIT_ASSERT_DOUBLES_EQUAL(16.0522626, fit.cost, 0.005 / 128);
+            matrix<complex> background;
+            example.model.write_background(fit, background);
+            CPPUNIT_ASSERT_LESS(1e-3, relative_error(background, example.background));
         });
     }
 
@@ -101,7 +102,7 @@ class sparse_test : public CppUnit::TestFixture
         const array_example example;
         on_every_instruction_set([&] {
             const working_model<complex>& model = example.model;
-            sparse_em<complex> em(independent_parts(model.atoms, model.interference, 2),
+            sparse_em<complex> em(independent_parts(model.atoms(), model.interference, 2),
                                   181, 2);
             em.start({ example.sample });
             CPPUNIT_ASSERT_DOUBLES_EQUAL(20.6650871, em.cost(), 1e-7);

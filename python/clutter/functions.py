@@ -141,7 +141,7 @@ def reconstruct(
     )
     if np.ndim(snapshots) == 3:
         return Reconstruction(*fields)
-    support, powers, amplitudes, background, status, positions, rank, worth, costs = (
+    support, powers, amplitudes, background, status, positions, rank, worth, *rest = (
         field[0] for field in fields
     )
     return Reconstruction(
@@ -153,5 +153,5 @@ def reconstruct(
         positions,
         int(rank),
         float(worth),
-        costs,
+        *rest,
     )

@@ -32,6 +32,8 @@ class Status(enum.IntFlag):
     BAD_CELLS = 128
     #: A receiver's calibration failed, or was made at another frequency.
     STALE_CALIBRATION = 256
+    #: A frame holds strong power that no atom explains. It is in the background.
+    UNEXPLAINED_POWER = 512
 
 
 class Rows(np.ndarray[Any, np.dtype[np.void]]):
@@ -93,7 +95,7 @@ class Reconstruction:
     powers: Array
     #: (D, M): not shrunk towards zero, and zero off the support.
     amplitudes: Array
-    #: (N, N): the covariance of interference plus noise.
+    #: (N, N): the covariance of noise and interference, stated or learnt.
     background: Array
     status: Status | Array
     #: Like support, but fractional for a source that lies between two atoms.
@@ -104,3 +106,5 @@ class Reconstruction:
     effective_snapshots: float | Array
     #: For method="em", the cost after each iteration, up to a constant.
     costs: Array | list[Array]
+    #: The standard error of each position, in steps of the index.
+    position_sigmas: Array | list[Array]

@@ -138,6 +138,7 @@ private:
             core::detection found{ each.atom, each.statistic, each.threshold };
             found.frame = d_frames;
             found.position = each.position;
+            found.position_sigma = each.position_sigma;
             found.power_db = core::decibels(each.power);
             this->publish(found, this->place_of(d_frame.begin()));
         }

@@ -49,15 +49,6 @@ matrix<T> amplitude_filters<T>::of(const matrix<T>& atoms, const matrix<T>& back
     return to_matrix<T>(filters.rows());
 }
 
-template <class T>
-const planar_matrix* amplitude_filters<T>::responses(const planar_matrix& sample)
-{
-    simd::multiply(d_rows, sample, d_responses);
-    load_adjoint(d_rows, d_columns);
-    simd::multiply(d_responses, d_columns, d_factor);
-    return solve_in_place(d_responses) ? &d_responses : nullptr;
-}
-
 template class amplitude_filters<double>;
 template class amplitude_filters<complex>;
 

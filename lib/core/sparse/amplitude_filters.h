@@ -25,12 +25,6 @@ public:
     //! One for each atom.
     const planar_matrix& rows() const { return d_rows; }
 
-    /*!
-     * Regresses the snapshots on the amplitudes, which gives each source's true response.
-     * \return The responses' adjoints as rows, or null if the waveforms are dependent.
-     */
-    const planar_matrix* responses(const planar_matrix& sample);
-
 private:
     //! operand = d_factor^-1 operand. False unless that Hermitian matrix is definite.
     bool solve_in_place(planar_matrix& operand);
@@ -38,7 +32,6 @@ private:
     planar_matrix d_factor;
     planar_matrix d_columns;
     planar_matrix d_rows;
-    planar_matrix d_responses;
 };
 
 } // namespace gr::clutter::core

@@ -11,8 +11,7 @@ void atom_scanner<T>::start(const working_model<T>& model, const planar_matrix& 
     d_sample = &sample;
     d_background.clear();
     d_scanned = {};
-    if (model.is_white())
-        measure_atoms();
+    d_is_white = false;
 }
 
 template <class T>
@@ -24,32 +23,37 @@ void atom_scanner<T>::measure_atoms()
 }
 
 template <class T>
-void atom_scanner<T>::whiten_by(const short_list<double>& background)
+void atom_scanner<T>::whiten_by(const sparse_fit<T>& fit)
 {
-    if (d_background == background)
+    const bool was_white = std::exchange(d_is_white, d_model->is_white(fit));
+    if (d_is_white == was_white && (d_is_white || (d_background == fit.background &&
+                                                   d_channel_levels == fit.channel_levels)))
         return;
-    d_background = background;
-    d_whitener.assign(*d_model, background);
-    d_whitener.whiten(d_model->planar_atoms, d_whitened_atoms);
-    d_whitener.whiten_both_sides(*d_sample, d_whitened_sample);
+    if (!d_is_white) {
+        d_background = fit.background;
+        d_channel_levels = fit.channel_levels;
+        d_whitener.assign(*d_model, fit);
+        d_whitener.whiten(d_model->planar_atoms, d_whitened_atoms);
+        d_whitener.whiten_both_sides(*d_sample, d_whitened_sample);
+    }
     measure_atoms();
 }
 
-// U has one column for each atom in the fit, so a scan costs two thin products instead of
+// U has one column for each signal in the fit, so a scan costs two thin products instead of
 // two square ones.
 template <class T>
-void atom_scanner<T>::scan(const sparse_fit& fit)
+void atom_scanner<T>::scan(const sparse_fit<T>& fit)
 {
-    if (fit.atoms == d_scanned.atoms && fit.powers == d_scanned.powers &&
+    if (fit.cost == d_scanned.cost && fit.components == d_scanned.components &&
         fit.background == d_scanned.background)
         return;
     d_scanned = fit;
-    if (!d_model->is_white())
-        whiten_by(fit.background);
-    const double noise = noise_of(fit);
-    gather(
-        atoms(), fit.atoms, [&](index i) { return std::sqrt(fit.powers[i] / noise); },
-        d_columns);
+    whiten_by(fit);
+    d_model->write_signals(fit, d_columns);
+    if (d_is_white)
+        all_values(d_columns) /= std::sqrt(noise_of(fit));
+    else
+        d_whitener.whiten(d_columns, d_columns);
     simd::gram(d_columns, d_factor);
     d_factor.add_to_diagonal(1);
     static_cast<void>(simd::cholesky(d_factor));
@@ -74,7 +78,7 @@ void atom_scanner<T>::scan(const sparse_fit& fit)
 
 template <class T>
 template <class Scanned>
-sparse_fit atom_scanner<T>::with_best(sparse_fit fit, const Scanned& scanned) const
+sparse_fit<T> atom_scanner<T>::with_best(sparse_fit<T> fit, const Scanned& scanned) const
 {
     const double noise = noise_of(fit);
     index best = -1;
@@ -90,15 +94,13 @@ sparse_fit atom_scanner<T>::with_best(sparse_fit fit, const Scanned& scanned) co
             best_gain = gain;
         }
     }
-    if (best >= 0) {
-        fit.atoms.push_back(best);
-        fit.powers.push_back((best_ratio - noise) / best_gain);
-    }
+    if (best >= 0)
+        fit.components.push_back({ { best }, (best_ratio - noise) / best_gain });
     return fit;
 }
 
 template <class T>
-sparse_fit atom_scanner<T>::with_best_atom(const sparse_fit& fit)
+sparse_fit<T> atom_scanner<T>::with_best_atom(const sparse_fit<T>& fit)
 {
     scan(fit);
     return with_best(fit, [&](index atom) {
@@ -108,10 +110,10 @@ sparse_fit atom_scanner<T>::with_best_atom(const sparse_fit& fit)
 
 // Taking an atom out frees one direction U t, so the whole fit's scan serves every atom.
 template <class T>
-sparse_fit atom_scanner<T>::with_best_atom_for(const sparse_fit& fit, index place)
+sparse_fit<T> atom_scanner<T>::with_best_atom_for(const sparse_fit<T>& fit, index place)
 {
     scan(fit);
-    d_freed.resize(fit.size(), 1, is_complex<T>);
+    d_freed.resize(d_factor.rows(), 1, is_complex<T>);
     d_freed.set_zero();
     d_freed.re(place)[0] = 1;
     simd::solve_adjoint(d_factor, d_freed, d_freed);
@@ -123,7 +125,7 @@ sparse_fit atom_scanner<T>::with_best_atom_for(const sparse_fit& fit, index plac
     simd::multiply_adjoint(d_freed, d_correlations, d_freed_correlations);
     simd::column_dots(d_freed_overlaps, d_freed_overlaps, d_regained);
     simd::column_dots(d_freed_overlaps, d_freed_correlations, d_recorrelated);
-    return with_best(fit.without(fit.atoms[place]), [&](index atom) {
+    return with_best(fit.without(place), [&](index atom) {
         const double regained = d_regained.re()[atom];
         return std::pair(d_fit_gains.re()[atom] + regained,
                          d_fit_outputs.re()[atom] + 2 * d_recorrelated.re()[atom] +

@@ -11,14 +11,14 @@ template <class T>
 class background_whitener
 {
 public:
-    void assign(const working_model<T>& model, const short_list<double>& weights)
+    void assign(const working_model<T>& model, const sparse_fit<T>& fit)
     {
-        d_gain = model.is_white() ? 1 / std::sqrt(weights[0]) : 0;
+        d_gain = model.is_white(fit) ? 1 / std::sqrt(fit.background[0]) : 0;
         if (d_gain > 0)
             return;
         d_factor.resize(model.dim(), model.dim(), is_complex<T>);
         d_factor.set_zero();
-        model.add_background(weights, d_factor);
+        model.add_background(fit, d_factor);
         // The likelihood accepts only a background that is safely definite.
         static_cast<void>(simd::cholesky(d_factor));
     }

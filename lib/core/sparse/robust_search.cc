@@ -2,25 +2,27 @@
 
 #include "core/sparse/robust_search.h"
 
-#include "core/sparse/constants.h"
-
 namespace gr::clutter::core {
 
 namespace {
 
 constexpr int most_passes = 3;
 
-bool same_support(const sparse_fit& a, const sparse_fit& b)
+template <class T>
+bool same_support(const sparse_fit<T>& a, const sparse_fit<T>& b)
 {
-    return std::is_permutation(a.atoms.begin(), a.atoms.end(), b.atoms.begin(),
-                               b.atoms.end());
+    return std::is_permutation(
+        a.components.begin(), a.components.end(), b.components.begin(), b.components.end(),
+        [](const component& x, const component& y) { return x.atom == y.atom; });
 }
 
 } // namespace
 
 template <class T>
-void robust_search<T>::restart(const planar_matrix& sample)
+void robust_search<T>::adopt(const noise_profile& profile)
 {
+    d_profile = profile;
+    d_frame->sample_covariance(d_profile.weights, d_sample);
     const working_model<T>& model = d_frame->model();
     const double stated = double(d_frame->parts() * d_frame->count());
     const double least = 2 * double(model.parameters() + 1) / double(model.dim());
@@ -34,7 +36,7 @@ void robust_search<T>::restart(const planar_matrix& sample)
     const double dof = std::min(stated, std::max(least, d_frame->parts() * effective));
     if (!d_test || d_test->dof != dof)
         d_test.emplace(d_pfa, dof);
-    d_search.start(model, sample, *d_test, d_frame->parts());
+    d_search.start(model, d_sample, *d_test, d_frame->parts());
 }
 
 template <class T>
@@ -49,81 +51,107 @@ void robust_search<T>::begin(sparse_frame<T>& frame, double pfa)
 }
 
 template <class T>
-sparse_fit robust_search<T>::run_plain(sparse_frame<T>& frame, double pfa)
+explanation<T> robust_search<T>::run_plain(sparse_frame<T>& frame, double pfa)
 {
     begin(frame, pfa);
-    return d_search.best_support(frame.model().dim());
+    return { d_search.best_support(d_search.most_atoms()) };
 }
 
 template <class T>
-sparse_fit robust_search<T>::run(sparse_frame<T>& frame, double pfa)
+explanation<T> robust_search<T>::run(sparse_frame<T>& frame, double pfa)
 {
     begin(frame, pfa);
     // The pilot leaves half of the dimensions to show what the noise is like.
     const index dim = frame.model().dim();
-    sparse_fit fit = d_search.best_support(dim / 2);
-    for (int pass = 0; pass < most_passes; ++pass) {
+    sparse_fit<T> fit = d_search.best_support(dim / 2);
+    const bool is_lacking = d_search.met_limit() || d_search.misfit_of(fit).any();
+    const index signals = is_lacking ? profile_beside_signals(fit) : 0;
+    if (signals == 0) {
         const noise_profile& profile = profile_residual(fit);
-        const bool regular = profile.effective_snapshots == double(frame.count()) &&
-                             profile.power_gain == 1;
-        if (pass == 0 && regular && !d_search.met_limit())
-            break;
-        const bool is_crowded = pass == 0 && d_search.met_limit();
+        if (!is_lacking && profile.effective_snapshots == double(frame.count()) &&
+            profile.power_gain == 1)
+            return { std::move(fit) };
         adopt(profile);
-        // A search without the limit would only fill every dimension with more leakage.
-        if (is_crowded && is_leaking(fit))
-            return without_leakage();
-        if (is_crowded)
-            look_past_the_pilot(fit);
-        const sparse_fit previous = std::exchange(fit, d_search.best_support(dim));
+    }
+    // Atoms far beyond the signals' number would only imitate what the model lacks.
+    const index limit = signals > 0 ? std::min(signals + 1, dim - 1) : dim - 1;
+    for (int pass = 1;; ++pass) {
+        const sparse_fit<T> previous = std::exchange(fit, d_search.best_support(limit));
+        const bool was_limited = d_search.met_limit();
+        const bool fits = !d_search.misfit_of(fit).any();
+        if (!fits && (signals > 0 || pass == most_passes))
+            return with_structure(std::move(fit), was_limited);
         // A fit of nearly every dimension leaves too little residual to learn from.
-        if (same_support(fit, previous) || fit.size() >= dim - dim / 4)
+        if (pass == most_passes || same_support(fit, previous) || fit.size() >= dim - dim / 4) {
+            if (!fits)
+                return with_structure(std::move(fit), was_limited);
+            if (was_limited && limit < d_search.most_atoms())
+                fit = d_search.best_support(d_search.most_atoms());
+            return { std::move(fit) };
+        }
+        adopt(profile_residual(fit));
+    }
+}
+
+// Signals that the pilot lacks pass for correlated or spiky noise. Such noise in turn
+// passes for signals, but fewer of them stand once it is known what the frame is worth.
+template <class T>
+index robust_search<T>::profile_beside_signals(const sparse_fit<T>& pilot)
+{
+    sparse_fit<T> subspace = signal_subspace(d_search, pilot);
+    while (subspace.free_vectors > 0) {
+        const index rank = subspace.free_vectors;
+        adopt(profile_residual(subspace));
+        subspace = signal_subspace(d_search, pilot);
+        if (subspace.free_vectors >= rank)
             break;
     }
-    return is_leaking(fit) ? without_leakage() : fit;
+    return subspace.free_vectors;
 }
 
 template <class T>
-void robust_search<T>::adopt(const noise_profile& profile)
+explanation<T> robust_search<T>::with_structure(sparse_fit<T> atoms, bool was_limited)
 {
-    d_profile = profile;
-    d_frame->sample_covariance(d_profile.weights, d_sample);
-    restart(d_sample);
+    if (d_search.most_joint_rank() == 0)
+        return { std::move(atoms) };
+    const sparse_fit<T> subspace = signal_subspace(d_search, atoms);
+    explanation<T> rival = explained_subspace(d_search, subspace);
+    const auto is_better = [&] {
+        return d_search.penalised(atoms) <= d_search.penalised(rival.fit);
+    };
+    // Free vectors that fill most dimensions fit anything, so there atoms come first.
+    const bool is_crowded = 2 * subspace.free_vectors > d_frame->model().dim() &&
+                            rival.fit.free_vectors > 0 &&
+                            std::all_of(rival.inexact.begin(), rival.inexact.end(),
+                                        [&](const wavefront<T>& front) {
+                                            return !front.exact_candidates.empty();
+                                        });
+    if (!is_crowded && !is_better())
+        return rival;
+    if (is_crowded && was_limited)
+        atoms = d_search.best_support(d_search.most_atoms());
+    if (d_search.misfit_of(atoms).any())
+        atoms = amended(d_search, std::move(atoms));
+    if (is_better() || (atoms.coherent() == 0 && !d_search.misfit_of(atoms).is_general))
+        return { std::move(atoms) };
+    return rival;
 }
 
-// Tones that the pilot had no room for pass for correlated noise. Unlike such noise, they
-// leave far less behind once they have atoms too.
 template <class T>
-void robust_search<T>::look_past_the_pilot(const sparse_fit& pilot)
+const noise_profile& robust_search<T>::profile_residual(const sparse_fit<T>& fit)
 {
     const working_model<T>& model = d_frame->model();
-    const double wanted = 2 * d_profile.effective_snapshots;
-    const index limit =
-        std::min(model.dim(), d_frame->parts() * d_frame->count() / 4) - 2;
-    const auto level = [&](const sparse_fit& fit) {
-        return std::real(model.background(fit.background).trace());
-    };
-    sparse_fit larger = pilot;
-    for (index size = pilot.size(); size < limit && wanted < double(d_frame->count());
-         ++size) {
-        larger = d_search.grown(larger);
-        if (level(larger) * chosen::least_drop > level(pilot))
-            continue;
-        if (const noise_profile& profile = profile_residual(larger);
-            profile.effective_snapshots > wanted)
-            return adopt(profile);
-    }
-}
+    d_whitener.assign(model, fit);
+    model.write_signals(fit, d_vectors);
+    d_whitener.whiten(d_vectors, d_vectors);
+    d_span.assign(d_vectors);
+    d_whitener.whiten(d_frame->snapshots(), d_residual);
+    simd::multiply(d_span.rows(), d_residual, d_signal);
+    simd::multiply(d_span.columns(), d_signal, d_projection);
+    all_values(d_residual) -= all_values(d_projection);
 
-template <class T>
-const noise_profile& robust_search<T>::profile_residual(const sparse_fit& fit)
-{
-    d_geometry.assign(d_frame->model(), fit);
-    d_geometry.whitener.whiten(d_frame->snapshots(), d_residual);
-    d_geometry.split(d_residual, d_signal);
-
-    // Within the atoms' span a snapshot counts by its distance under the whole fit.
-    simd::multiply(d_geometry.span.rows(), d_geometry.sources, d_sources);
+    // Within the signals' span a snapshot counts by its distance under the whole fit.
+    simd::multiply(d_span.rows(), d_vectors, d_sources);
     load_adjoint(d_sources, d_source_rows);
     simd::gram(d_source_rows, d_factor);
     d_factor.add_to_diagonal(1);
@@ -132,45 +160,6 @@ const noise_profile& robust_search<T>::profile_residual(const sparse_fit& fit)
     simd::column_dots(d_signal, d_signal, d_energies);
     return d_profiler.measure(d_residual, d_residual.rows() - d_signal.rows(), d_energies,
                               d_frame->parts(), d_pfa);
-}
-
-template <class T>
-index robust_search<T>::most_leaking_atoms() const
-{
-    return std::min(d_search.most_atoms(), d_frame->count() - 2);
-}
-
-template <class T>
-bool robust_search<T>::is_leaking(const sparse_fit& fit)
-{
-    if (fit.size() < 2 || most_leaking_atoms() < 1)
-        return false;
-    d_leakage.measure(d_frame->model(), fit, d_sample);
-    return d_leakage.is_suspected(d_test->dof, d_frame->parts());
-}
-
-// Grows the support afresh, taking out each source's leakage before it can pass for one.
-template <class T>
-sparse_fit robust_search<T>::without_leakage()
-{
-    const working_model<T>& model = d_frame->model();
-    const index most_atoms = most_leaking_atoms();
-    sparse_fit grown = d_search.background_only();
-    while (grown.size() < most_atoms) {
-        const sparse_fit larger = d_search.grown(grown);
-        if (!(grown.cost - larger.cost > d_search.price(grown.size())))
-            break;
-        d_leakage.measure(model, larger, d_sample);
-        d_cleaned.assign(d_sample);
-        if (d_leakage.is_small())
-            d_leakage.clean(model, larger, d_cleaned);
-        restart(d_cleaned);
-        const index size = grown.size();
-        grown = d_search.refitted(larger);
-        if (grown.size() <= size)
-            break;
-    }
-    return d_search.best_support(model.dim());
 }
 
 template class robust_search<double>;

@@ -2,6 +2,8 @@
 
 #include "core/sparse/search.h"
 
+#include "core/sparse/constants.h"
+
 namespace gr::clutter::core {
 
 namespace {
@@ -22,62 +24,111 @@ void sparse_search<T>::start(const working_model<T>& model,
     d_test = test;
     d_values = test.dof * double(model.dim()) / 2;
     d_snapshots = test.dof / parts;
-    d_tolerance = 0.005 / test.dof;
+    d_parts = parts;
     d_scanner.start(model, d_sample);
-    d_likelihood.start(model, d_sample);
+    d_likelihood.start(model, d_sample, test.dof);
     d_least_cost.reset();
 }
 
+// A covariance that is well measured has room for more atoms than dimensions. Each takes
+// two of its real numbers, and a third of them are left to test the fit.
 template <class T>
 index sparse_search<T>::most_atoms() const
 {
+    const index dim = d_model->dim();
+    const index numbers = dim + d_parts * dim * (dim - 1) / 2 - d_model->parameters();
+    const index room = d_snapshots < double(4 * dim)
+                           ? dim - 1
+                           : std::clamp(numbers / 3, dim - 1, 2 * dim);
     const double spare = std::ceil(d_values - double(d_model->parameters()));
-    return static_cast<index>(std::clamp(spare, 0.0, double(d_model->dim() - 1)));
-}
-
-// The divisor allows for the background and the other powers being estimates.
-template <class T>
-double sparse_search<T>::price(index present) const
-{
-    return d_test->cost_drop / (1 - double(d_model->parameters() + present) / d_values);
+    return static_cast<index>(std::clamp(spare, 0.0, double(room)));
 }
 
 template <class T>
-double sparse_search<T>::penalised(const sparse_fit& fit) const
+index sparse_search<T>::most_joint_rank() const
 {
-    double total = fit.cost;
+    return std::min(d_model->dim() - 1,
+                    index(d_snapshots / chosen::snapshots_per_free_vector));
+}
+
+// The divisor allows for the rest of the fit being an estimate.
+template <class T>
+double sparse_search<T>::price(index present, index joint_rank) const
+{
+    const double left = (1 - double(d_model->parameters() + present) / d_values) *
+                        (1 - double(joint_rank) / d_snapshots);
+    return d_test->cost_drop / std::max(left, 1e-9);
+}
+
+template <class T>
+double sparse_search<T>::price_of_structure(const sparse_fit<T>& fit) const
+{
+    const index dim = d_model->dim();
+    const index coherent = fit.coherent();
+    double nats = fit.channel_levels.empty() ? 0 : channel_levels_price(dim);
+    double total = 0;
+    for (index rank = 0; rank < coherent + fit.free_vectors; ++rank) {
+        // An echo needs one gain. Its correlations with further paths gain by chance.
+        const double parameters =
+            rank >= coherent ? chosen::parameter_price * double(dim - rank - 1)
+            : rank > 0       ? chosen::parameter_price + double(rank - 1)
+                             : 0;
+        nats += d_parts * parameters / std::max(1 - double(rank + 1) / d_snapshots, 1e-9);
+        total += rank >= coherent ? price(0, rank) : 0;
+    }
+    return total + 2 * nats / d_test->dof;
+}
+
+template <class T>
+double sparse_search<T>::penalised(const sparse_fit<T>& fit) const
+{
+    double total = fit.cost + price_of_structure(fit);
     for (index present = 0; present < fit.size(); ++present)
-        total += price(present);
+        total += price(present, fit.free_vectors);
     return total;
 }
 
 template <class T>
-sparse_fit sparse_search<T>::refitted(sparse_fit fit)
+misfit sparse_search<T>::misfit_of(const sparse_fit<T>& fit)
 {
-    return d_likelihood.refit(std::move(fit), d_tolerance);
+    return d_tests.run(*d_model, d_likelihood, fit, d_test->dof, d_parts);
 }
 
 template <class T>
-sparse_fit sparse_search<T>::background_only()
+sparse_fit<T> sparse_search<T>::refitted(sparse_fit<T> fit)
 {
-    sparse_fit fit;
+    return d_likelihood.refit(std::move(fit));
+}
+
+template <class T>
+sparse_fit<T> sparse_search<T>::background_only()
+{
+    sparse_fit<T> fit;
     fit.background.resize(d_model->parameters());
     fit.background[0] = trace(d_sample) / double(d_model->dim());
     return refitted(std::move(fit));
 }
 
 template <class T>
-sparse_fit sparse_search<T>::relocated(sparse_fit fit)
+sparse_fit<T> sparse_search<T>::relocated(sparse_fit<T> fit)
 {
     // An atom has to be tried again only if another has moved since its last turn.
     index settled = 0;
     for (index turn = 0; settled < fit.size(); ++turn, ++settled) {
         const index place = turn % fit.size();
-        sparse_fit trial = d_scanner.with_best_atom_for(fit, place);
-        if (trial.holds(fit.atoms[place]))
+        const component& moving = fit.components[place];
+        if (moving.is_coherent)
+            continue;
+        sparse_fit<T> trial = d_scanner.with_best_atom_for(fit, place);
+        // The fit has already moved it along its curve.
+        atom_place next = moving;
+        if (moving.offset != 0)
+            d_model->curve.move(next, std::copysign(0.5, moving.offset));
+        if (trial.holds(moving.atom) ||
+            (trial.size() == fit.size() && trial.components.back().atom == next.atom))
             continue;
         trial = refitted(std::move(trial));
-        if (trial.cost < fit.cost - d_tolerance) {
+        if (trial.cost < fit.cost - d_likelihood.tolerance()) {
             fit = std::move(trial);
             settled = turn = -1;
         }
@@ -86,24 +137,25 @@ sparse_fit sparse_search<T>::relocated(sparse_fit fit)
 }
 
 template <class T>
-sparse_fit sparse_search<T>::grown(const sparse_fit& fit)
+sparse_fit<T> sparse_search<T>::grown(const sparse_fit<T>& fit)
 {
-    sparse_fit larger = refitted(d_scanner.with_best_atom(fit));
-    return larger.cost < fit.cost - d_tolerance ? relocated(std::move(larger)) : fit;
+    sparse_fit<T> larger = refitted(d_scanner.with_best_atom(fit));
+    return larger.cost < fit.cost - d_likelihood.tolerance() ? relocated(std::move(larger)) : fit;
 }
 
 template <class T>
-sparse_fit sparse_search<T>::pruned(sparse_fit fit)
+sparse_fit<T> sparse_search<T>::pruned(sparse_fit<T> fit)
 {
     while (fit.size() > 0) {
-        sparse_fit smaller;
-        d_costs_without.clear();
-        for (const index atom : fit.atoms) {
-            sparse_fit trial = refitted(fit.without(atom));
-            d_costs_without.push_back(trial.cost);
+        sparse_fit<T> smaller;
+        for (index place = 0; place < fit.size(); ++place) {
+            sparse_fit<T> trial = refitted(fit.without(place));
+            fit.components[place].evidence = trial.cost - fit.cost;
             if (penalised(trial) < penalised(smaller))
                 smaller = std::move(trial);
         }
+        if (!std::isfinite(smaller.cost))
+            break;
         smaller = relocated(std::move(smaller));
         if (!(penalised(smaller) <= penalised(fit)))
             break;
@@ -115,7 +167,7 @@ sparse_fit sparse_search<T>::pruned(sparse_fit fit)
 // Many equal sources pass for white noise, and each gains little until the last is found.
 // They show as a gap to the cost of C = S that neither chance nor their prices explain.
 template <class T>
-bool sparse_search<T>::leaves_structure(const sparse_fit& fit)
+bool sparse_search<T>::leaves_structure(const sparse_fit<T>& fit)
 {
     const auto dim = double(d_model->dim());
     if (d_snapshots < 2 * dim)
@@ -127,18 +179,18 @@ bool sparse_search<T>::leaves_structure(const sparse_fit& fit)
                            : fit.cost;
     }
     const double by_chance = dim * (dim + 1) / (2 * d_snapshots);
-    const double prices = (dim - double(fit.size())) * price(fit.size());
+    const double prices = std::max(dim - double(fit.size()), 1.0) * price(fit.size());
     return fit.cost - *d_least_cost > 2 * by_chance + prices;
 }
 
 template <class T>
-sparse_fit sparse_search<T>::best_support(index atom_limit)
+sparse_fit<T> sparse_search<T>::best_support(index atom_limit)
 {
     atom_limit = std::min(atom_limit, most_atoms());
-    sparse_fit fit = background_only();
-    sparse_fit best = fit;
+    sparse_fit<T> fit = background_only();
+    sparse_fit<T> best = fit;
     for (int misses = 0; misses <= lookahead && fit.size() < atom_limit;) {
-        sparse_fit larger = grown(fit);
+        sparse_fit<T> larger = grown(fit);
         if (!(larger.cost < fit.cost))
             break;
         fit = std::move(larger);

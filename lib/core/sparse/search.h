@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/sparse/atom_scanner.h"
-#include "core/sparse/likelihood.h"
+#include "core/sparse/misfit.h"
 #include "core/sparse/power_test.h"
 
 #include <optional>
@@ -25,40 +25,51 @@ public:
 
     //! The most atoms that the data can determine; 0 if it is too little for any.
     index most_atoms() const;
+    //! The most free vectors and coherent components that it can.
+    index most_joint_rank() const;
     //! The fall in cost that one more atom must bring when `present` are in the fit.
-    double price(index present) const;
+    double price(index present, index joint_rank = 0) const;
+    //! The same for all of a fit's free vectors, echoes and channel levels.
+    double price_of_structure(const sparse_fit<T>& fit) const;
+    double penalised(const sparse_fit<T>& fit) const;
 
-    sparse_fit best_support(index atom_limit);
+    sparse_fit<T> best_support(index atom_limit);
     //! Whether a higher limit could have changed the last support.
     bool met_limit() const { return d_met_limit; }
-    //! The cost of the last support, fitted again without the atom at this place.
-    double cost_without(index place) const { return d_costs_without[place]; }
 
-    sparse_fit background_only();
-    sparse_fit refitted(sparse_fit fit);
+    sparse_fit<T> background_only();
+    sparse_fit<T> refitted(sparse_fit<T> fit);
     //! With one more atom, and each atom where it fits best. Unchanged if none helps.
-    sparse_fit grown(const sparse_fit& fit);
+    sparse_fit<T> grown(const sparse_fit<T>& fit);
+    //! Without the components that are not worth their price.
+    sparse_fit<T> pruned(sparse_fit<T> fit);
 
+    misfit misfit_of(const sparse_fit<T>& fit);
+    short_list<double> offset_sigmas(const sparse_fit<T>& fit)
+    {
+        return d_likelihood.offset_sigmas(fit);
+    }
+
+    const working_model<T>& model() const { return *d_model; }
+    int parts() const { return d_parts; }
     const planar_matrix& sample() const { return d_sample; }
     const power_test& test() const { return *d_test; }
 
 private:
-    double penalised(const sparse_fit& fit) const;
-    bool leaves_structure(const sparse_fit& fit);
-    sparse_fit relocated(sparse_fit fit);
-    sparse_fit pruned(sparse_fit fit);
+    bool leaves_structure(const sparse_fit<T>& fit);
+    sparse_fit<T> relocated(sparse_fit<T> fit);
 
     const working_model<T>* d_model = nullptr;
     planar_matrix d_sample;
     std::optional<power_test> d_test;
     double d_values = 0; //!< Independent values in the data, a complex one counted as 1.
     double d_snapshots = 0;
-    double d_tolerance = 0;
+    int d_parts = 1;
     std::optional<double> d_least_cost;
     bool d_met_limit = false;
     atom_scanner<T> d_scanner;
     likelihood<T> d_likelihood;
-    short_list<double> d_costs_without;
+    misfit_tests<T> d_tests;
     planar_matrix d_factor;
     planar_matrix d_pivots;
 };

@@ -83,13 +83,14 @@ struct reconstructor<T>::workspace {
     index em_revision = -1; //!< Of the model that `em` was made for.
     std::vector<matrix<T>> part_samples{};
 
+    source_list<T> found{};
     planar_matrix found_atoms{};
     planar_matrix found_powers{};
     amplitude_filters<T> filters{};
     matrix<T> filter_rows{};
     projector<T> filtering{};
 
-    // Each leaves the sources and the background in working units.
+    // Each fills `found`.
     void run_search(reconstruction<T>& result);
     void run_em(reconstruction<T>& result);
     void measure_amplitudes(matrix_in<T> snapshots, reconstruction<T>& result);
@@ -122,14 +123,14 @@ reconstructor<T>::reconstructor(const sparse_model<T>& model,
 template <class T>
 void reconstructor<T>::workspace::run_search(reconstruction<T>& result)
 {
-    const sparse_fit fit = options.method == sparse_method::search
-                               ? search.run(frame, *options.pfa)
-                               : search.run_plain(frame, *options.pfa);
+    const explanation<T> best = options.method == sparse_method::search
+                                    ? search.run(frame, *options.pfa)
+                                    : search.run_plain(frame, *options.pfa);
     if (search.plain().most_atoms() == 0)
         result.status |= status::no_estimate;
-    list_sources(fit, frame.model(), search.plain(), result.sources);
-    frame.model().write_background(fit.background, result.background);
-    result.background *= search.background_gain();
+    list_sources(best, search.plain(), search.background_gain(), found);
+    if (found.has_unexplained_power)
+        result.status |= status::unexplained_power;
     result.effective_snapshots = search.plain().test().dof / frame.parts();
 }
 
@@ -142,8 +143,8 @@ void reconstructor<T>::workspace::run_em(reconstruction<T>& result)
     const working_model<T>& model = frame.model();
     if (em_revision != frame.revision()) {
         em.emplace(
-            independent_parts(model.atoms, model.interference, model.interferer_dim),
-            model.atoms.cols(), model.interferer_dim);
+            independent_parts(model.atoms(), model.interference, model.interferer_dim),
+            model.atoms().cols(), model.interferer_dim);
         em_revision = frame.revision();
     }
     part_samples.resize(em->parts().size());
@@ -152,14 +153,19 @@ void reconstructor<T>::workspace::run_em(reconstruction<T>& result)
     em->start(part_samples);
     if (!em->run(threshold, result.costs))
         result.status |= status::not_converged;
-    for (const index atom : em->atoms())
-        result.sources.push_back({ atom, double(atom), em->parameters().powers[atom],
-                                   em->ratio(atom), threshold.value_or(0) });
-    result.background.setZero(model.dim(), model.dim());
+    found.sources.clear();
+    found.scales.clear();
+    for (const index atom : em->atoms()) {
+        found.sources.push_back({ atom, double(atom), rounding_sigma, em->parameters().powers[atom],
+                                  em->ratio(atom), threshold.value_or(0) });
+        found.scales.push_back(model.curve.lengths()[atom]);
+    }
+    found.vectors = model.atoms()(Eigen::all, em->atoms());
+    found.background.setZero(model.dim(), model.dim());
     matrix<T> background;
     for (const model_part<T>& part : em->parts()) {
         part_background(part, em->parameters(), background);
-        result.background(part.channels, part.channels) = background;
+        found.background(part.channels, part.channels) = background;
     }
     result.effective_snapshots = double(frame.count());
 }
@@ -169,33 +175,24 @@ void reconstructor<T>::workspace::measure_amplitudes(matrix_in<T> snapshots,
                                                      reconstruction<T>& result)
 {
     const working_model<T>& model = frame.model();
-    const auto count = static_cast<index>(result.sources.size());
+    const auto count = found.vectors.cols();
     result.amplitudes.resize(count, snapshots.cols());
     if (count == 0)
         return;
-    found_atoms.resize(model.dim(), count, is_complex<T>);
+    load(found.vectors, found_atoms);
     resized(found_powers, count);
-    for (index i = 0; i < count; ++i) {
-        found_powers.re()[i] = result.sources[i].power;
-        for (index row = 0; row < model.dim(); ++row)
-            set<T>(found_atoms, row, i, model.atoms(row, result.sources[i].atom));
-    }
+    for (index i = 0; i < count; ++i)
+        found_powers.re()[i] = found.sources[i].power;
     const matrix<T> white;
-    filters.design(
-        found_atoms, found_powers,
-        model.interferer_dim == 0 && model.parameters() <= 1 ? white : result.background);
-    const planar_matrix* responses = options.method == sparse_method::em
-                                         ? nullptr
-                                         : filters.responses(search.measured_sample());
+    const bool is_white =
+        found.background.isDiagonal(0) &&
+        (found.background.diagonal().array() == found.background(0, 0)).all();
+    filters.design(found_atoms, found_powers, is_white ? white : found.background);
 
     filter_rows.resize(count, model.dim());
     store<T>(filters.rows(), filter_rows);
-    for (index i = 0; i < count; ++i) {
-        source& found = result.sources[i];
-        filter_rows.row(i) /= model.atom_lengths[found.atom];
-        if (responses != nullptr)
-            found.position = position_of(*responses, i, found.atom, model.atoms);
-    }
+    for (index i = 0; i < count; ++i)
+        filter_rows.row(i) *= 1.0 / found.scales[i];
     if (model.to_working.size() > 0)
         filtering.set_matrix(product(filter_rows, model.to_working));
     else
@@ -207,9 +204,10 @@ template <class T>
 void reconstructor<T>::workspace::return_to_callers_units(reconstruction<T>& result) const
 {
     const working_model<T>& model = frame.model();
-    for (source& found : result.sources)
-        found.power *= frame.unit_power() / std::pow(model.atom_lengths[found.atom], 2);
-    result.background *= frame.unit_power();
+    result.sources = found.sources;
+    for (std::size_t i = 0; i < found.sources.size(); ++i)
+        result.sources[i].power *= frame.unit_power() / std::norm(found.scales[i]);
+    result.background = found.background * frame.unit_power();
     if (model.to_working.size() > 0)
         result.background = product(
             model.from_working, product(result.background, model.from_working.adjoint()));

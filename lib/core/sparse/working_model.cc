@@ -3,12 +3,20 @@
 #include "core/sparse/working_model.h"
 
 #include "core/screen/screen.h"
+#include "core/sparse/constants.h"
 #include "core/support/dense.h"
 #include "core/support/planar_algebra.h"
 
 namespace gr::clutter::core {
 
 namespace {
+
+template <class Column>
+void set_column(const Column& source, index col, planar_matrix& target)
+{
+    for (index row = 0; row < source.size(); ++row)
+        set<typename Column::Scalar>(target, row, col, source[row]);
+}
 
 template <class T>
 void add_shape(const matrix<T>& shape, std::vector<planar_matrix>& shapes)
@@ -47,10 +55,10 @@ working_model<T>::working_model(const sparse_model<T>& model,
                                 bool is_searched,
                                 const matrix<T>& span)
     : channels(used_channels),
-      atoms(model.dictionary),
       interference(model.interference),
       interferer_dim(model.interferer_dim)
 {
+    matrix<T> atoms = model.dictionary;
     const index caller_dim = model.dictionary.rows();
     const bool coloured = model.noise_shape.size() > 0;
     if (coloured || span.size() > 0 || static_cast<index>(channels.size()) < caller_dim) {
@@ -72,16 +80,19 @@ working_model<T>::working_model(const sparse_model<T>& model,
             interference = product(to_working, interference);
     }
 
-    atom_lengths = atoms.colwise().norm();
+    Eigen::ArrayXd atom_lengths = atoms.colwise().norm();
     const Eigen::ArrayXd gains =
         atom_lengths / model.dictionary.colwise().norm().array().transpose().max(1e-300);
     const Eigen::VectorXd scales =
         (gains > 1e-6 * gains.maxCoeff()).select(atom_lengths.inverse(), 0);
     atoms = atoms * scales.asDiagonal();
+    curve = { std::move(atoms), std::move(atom_lengths) };
     if (!is_searched)
         return;
 
-    load(atoms, planar_atoms);
+    load(curve.atoms(), planar_atoms);
+    has_channel_noise = !coloured && span.size() == 0 &&
+                        curve.atoms().cwiseAbs2().maxCoeff() < chosen::one_channel_share;
     shapes.emplace_back().set_identity(dim(), is_complex<T>);
     if (coloured) {
         // The stated shape may have faded or gained white noise since it was measured.
@@ -93,39 +104,72 @@ working_model<T>::working_model(const sparse_model<T>& model,
 }
 
 template <class T>
-void working_model<T>::add_background(const short_list<double>& weights,
-                                      planar_matrix& sum) const
+void working_model<T>::add_background(const sparse_fit<T>& fit, planar_matrix& sum) const
 {
-    sum.add_to_diagonal(weights[0]);
+    if (fit.channel_levels.empty())
+        sum.add_to_diagonal(fit.background[0]);
+    for (index i = 0; i < index(fit.channel_levels.size()); ++i)
+        sum.re(i)[i] += fit.background[0] * std::exp(fit.channel_levels[i]);
     for (index i = 1; i < parameters(); ++i)
-        all_values(sum) += weights[i] * all_values(shapes[i]);
+        all_values(sum) += fit.background[i] * all_values(shapes[i]);
 }
 
 template <class T>
-void working_model<T>::write_background(const short_list<double>& weights,
-                                        matrix<T>& sum) const
+void working_model<T>::write_background(const sparse_fit<T>& fit, matrix<T>& sum) const
 {
     sum.setZero(dim(), dim());
-    sum.diagonal().setConstant(weights[0]);
+    sum.diagonal().setConstant(fit.background[0]);
+    for (index i = 0; i < index(fit.channel_levels.size()); ++i)
+        sum(i, i) *= std::exp(fit.channel_levels[i]);
     for (index i = 1; i < parameters(); ++i)
         for (index row = 0; row < dim(); ++row)
             for (index col = 0; col < dim(); ++col)
-                sum(row, col) += weights[i] * get<T>(shapes[i], row, col);
+                sum(row, col) += fit.background[i] * get<T>(shapes[i], row, col);
 }
 
 template <class T>
-matrix<T> working_model<T>::background(const short_list<double>& weights) const
+index working_model<T>::on_curves(const sparse_fit<T>& fit) const
 {
-    matrix<T> sum;
-    write_background(weights, sum);
-    return sum;
+    return std::count_if(
+        fit.components.begin(), fit.components.end(),
+        [&](const component& each) { return curve.passes_through(each.atom); });
 }
 
 template <class T>
-matrix<T> working_model<T>::atoms_of(const sparse_fit& fit) const
+matrix<T> working_model<T>::vectors_of(const sparse_fit<T>& fit) const
 {
-    return atoms(Eigen::all,
-                 Eigen::Map<const Eigen::ArrayX<index>>(fit.atoms.data(), fit.size()));
+    matrix<T> vectors(dim(), fit.size());
+    for (index i = 0; i < fit.size(); ++i) {
+        curve.evaluate(fit.components[i], d_value, d_slope);
+        vectors.col(i) = d_value;
+    }
+    return vectors;
+}
+
+template <class T>
+void working_model<T>::write_vectors_and_slopes(const sparse_fit<T>& fit,
+                                                planar_matrix& columns) const
+{
+    columns.resize(dim(), fit.size() + on_curves(fit), is_complex<T>);
+    for (index i = 0, slope = fit.size(); i < fit.size(); ++i) {
+        curve.evaluate(fit.components[i], d_value, d_slope);
+        set_column(d_value, i, columns);
+        if (curve.passes_through(fit.components[i].atom))
+            set_column(d_slope, slope++, columns);
+    }
+}
+
+template <class T>
+void working_model<T>::write_signals(const sparse_fit<T>& fit, planar_matrix& columns) const
+{
+    columns.resize(dim(), fit.size() + fit.joint.cols(), is_complex<T>);
+    for (index i = 0; i < fit.size(); ++i) {
+        const component& each = fit.components[i];
+        curve.evaluate(each, d_value, d_slope);
+        set_column(d_value * (each.is_coherent ? 0 : std::sqrt(each.power)), i, columns);
+    }
+    for (index i = 0; i < fit.joint.cols(); ++i)
+        set_column(fit.joint.col(i), fit.size() + i, columns);
 }
 
 template struct working_model<double>;

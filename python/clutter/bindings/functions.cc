@@ -215,23 +215,27 @@ py::tuple reconstruct(const problems<T>& batch,
 
     py::list supports;
     py::list positions;
+    py::list position_sigmas;
     py::list costs;
     for (index i = 0; i < batch.count; ++i) {
         const auto size = static_cast<index>(sources[i].size());
         results<index> support(size);
         results<double> position(size);
+        results<double> sigma(size);
         for (index s = 0; s < size; ++s) {
             support[s] = sources[i][s].atom;
             position[s] = sources[i][s].position;
+            sigma[s] = sources[i][s].position_sigma;
         }
         supports.append(support.array());
         positions.append(position.array());
+        position_sigmas.append(sigma.array());
         costs.append(dense_array<double>(static_cast<index>(iteration_costs[i].size()),
                                          iteration_costs[i].data()));
     }
     return py::make_tuple(supports, powers.array(), amplitudes, backgrounds.array(),
                           status.array(), positions, rank.array(), effective.array(),
-                          costs);
+                          costs, position_sigmas);
 }
 
 //! Calls body with a complex number if any value is complex, else with a real one.

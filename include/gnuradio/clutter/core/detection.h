@@ -24,6 +24,7 @@ struct detection {
     whole frame{}, cell{}, trace{}, sample{};
     whole length{}, peak_index{}; //!< Of an event, which starts at `index`.
     real position{};              //!< `id`, interpolated.
+    real position_sigma{};        //!< Its standard error.
     real power_db{}, snr_db{}, score{};
     real azimuth_deg{}, elevation_deg{}, doppler_hz{}, range_m{}, velocity_mps{};
     real position_m{}, depth_m{}, permittivity{};
@@ -62,6 +63,7 @@ void for_each_field(Detection& found, const Visit& visit)
     visit("snr_db", found.snr_db);
     visit("length", found.length);
     visit("peak_index", found.peak_index);
+    visit("position_sigma", found.position_sigma);
 }
 
 //! What a job has found in a whole recording, in the order of its frames.

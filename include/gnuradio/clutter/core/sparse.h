@@ -33,7 +33,7 @@ struct CLUTTER_API sparse_model {
 
 enum class sparse_method {
     search,       //!< Adds, moves and removes atoms by likelihood ratio.
-    plain_search, //!< The same for noise that is known to be Gaussian and independent.
+    plain_search, //!< The same where the model is exact and the noise Gaussian.
     em,           //!< The paper's expectation-maximisation and pruning test.
 };
 
@@ -48,8 +48,10 @@ struct sparse_options {
 
 struct source {
     index atom;
-    //! The atom's index; from the search, interpolated where its neighbours are like it.
+    //! The atom's index; from the search, a fraction where the atoms lie on a curve.
     double position;
+    //! Its standard error. For a whole index, that of rounding: 1 / sqrt(12).
+    double position_sigma;
     double power; //!< Of the atom's amplitude.
     //! For the search a log-likelihood ratio; for em the paper's power ratio.
     double statistic;
@@ -60,7 +62,7 @@ template <class T>
 struct reconstruction {
     std::vector<source> sources; //!< In the order of their atoms.
     matrix<T> amplitudes;        //!< Sources x snapshots; not shrunk towards zero.
-    matrix<T> background;        //!< The covariance of interference plus noise.
+    matrix<T> background;        //!< Of noise and interference, stated or learnt.
     status_flags status = status::no_estimate;
     index rank = 0;                 //!< Channels that were used.
     double effective_snapshots = 0; //!< Independent ones that the frame is worth.

@@ -27,6 +27,8 @@ enum : status_flags {
     bad_cells = 1U << 7U,
     //! A receiver's calibration failed, or was made at another frequency.
     stale_calibration = 1U << 8U,
+    //! A frame holds strong power that no atom explains. It is in the background.
+    unexplained_power = 1U << 9U,
 };
 } // namespace status
 

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "core/sparse/search.h"
+#include "core/sparse/wavefronts.h"
+
+/*!
+ * Fits for a frame that independent atoms do not explain: with channel levels, coherent
+ * components and free vectors. Each addition must lower the search's penalised cost.
+ */
+namespace gr::clutter::core {
+
+template <class T>
+struct explanation {
+    sparse_fit<T> fit;
+    //! The sources among its free vectors.
+    std::vector<wavefront<T>> inexact{};
+};
+
+//! As many free vectors as the eigenvalues show, over a background of this fit's shape.
+template <class T>
+sparse_fit<T> signal_subspace(sparse_search<T>& search, const sparse_fit<T>& shape);
+
+//! Turns into atoms those free vectors of a signal subspace that atoms explain exactly.
+template <class T>
+explanation<T> explained_subspace(sparse_search<T>& search, const sparse_fit<T>& subspace);
+
+//! A fit of atoms with the channel levels and the correlations that it lacks.
+template <class T>
+sparse_fit<T> amended(sparse_search<T>& search, sparse_fit<T> fit);
+
+} // namespace gr::clutter::core
