@@ -2,6 +2,8 @@
 
 #include "core/sparse/atom_scanner.h"
 
+#include <utility>
+
 namespace gr::clutter::core {
 
 template <class T>

@@ -23,6 +23,9 @@ EXPLANATIONS = {
     Status.SHRINKAGE_RAISED: "some fits needed more shrinkage than was asked for",
     Status.UNCALIBRATED: "the false-alarm rate is verified only from 1e-4 up,"
     " with 8 or more training snapshots",
+    Status.UNEXPLAINED_POWER: "some frames hold strong power that no atom explains,"
+    " such as a DC offset or a transmitter outside the dictionary;"
+    " it was treated as background",
 }
 
 
