@@ -64,7 +64,8 @@ auto atom_curve<T>::fitted_piece(index atom, spacing kind) const -> piece
     if (sides[0].size() + sides[1].size() < 2)
         return result;
     for (const int side : { 0, 1 })
-        result.speed[side] = std::abs(sides[sides[side].empty() ? 1 - side : side][0].knot);
+        result.speed[side] =
+            std::abs(sides[sides[side].empty() ? 1 - side : side][0].knot);
 
     result.coefficients.resize(d_atoms.rows(), most_knots);
     result.coefficients.col(0) = d_atoms.col(atom);

@@ -36,7 +36,9 @@ public:
     double reach(index atom) const { return piece_at(atom)->reach; }
 
     //! The vector at a place, and its derivative by the offset.
-    void evaluate(const atom_place& place, Eigen::VectorX<T>& value, Eigen::VectorX<T>& slope) const;
+    void evaluate(const atom_place& place,
+                  Eigen::VectorX<T>& value,
+                  Eigen::VectorX<T>& slope) const;
     //! The factor that gives that vector the length and phase of the caller's atoms.
     T scale(const atom_place& place) const;
 

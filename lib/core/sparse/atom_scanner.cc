@@ -28,8 +28,9 @@ template <class T>
 void atom_scanner<T>::whiten_by(const sparse_fit<T>& fit)
 {
     const bool was_white = std::exchange(d_is_white, d_model->is_white(fit));
-    if (d_is_white == was_white && (d_is_white || (d_background == fit.background &&
-                                                   d_channel_levels == fit.channel_levels)))
+    if (d_is_white == was_white &&
+        (d_is_white ||
+         (d_background == fit.background && d_channel_levels == fit.channel_levels)))
         return;
     if (!d_is_white) {
         d_background = fit.background;
@@ -41,8 +42,8 @@ void atom_scanner<T>::whiten_by(const sparse_fit<T>& fit)
     measure_atoms();
 }
 
-// U has one column for each signal in the fit, so a scan costs two thin products instead of
-// two square ones.
+// U has one column for each signal in the fit, so a scan costs two thin products instead
+// of two square ones.
 template <class T>
 void atom_scanner<T>::scan(const sparse_fit<T>& fit)
 {

@@ -48,7 +48,8 @@ double joint_signals<T>::fit_to(const planar_matrix& sample,
     }
     const Eigen::ArrayXd powers = signals.values.head(coherent + free).array().max(1);
     const matrix<T> loadings = d_directions * (powers - 1).sqrt().matrix().asDiagonal();
-    const matrix<T> colouring = to_matrix<T>(factor).template triangularView<Eigen::Upper>();
+    const matrix<T> colouring =
+        to_matrix<T>(factor).template triangularView<Eigen::Upper>();
     d_joint = product(colouring.adjoint(), loadings);
     if (coherent > 0)
         d_waveforms = product(amplitude_filters<T>::of(vectors, {}), loadings);

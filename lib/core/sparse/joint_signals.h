@@ -42,7 +42,7 @@ public:
 private:
     matrix<T> coherent_span() const;
 
-    matrix<T> d_coherent; //!< Their vectors.
+    matrix<T> d_coherent;   //!< Their vectors.
     matrix<T> d_directions; //!< Orthonormal in the whitened space.
     matrix<T> d_whitener;
     matrix<T> d_joint;

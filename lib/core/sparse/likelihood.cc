@@ -142,15 +142,17 @@ const planar_matrix& likelihood<T>::list_terms(const sparse_fit<T>& fit)
     }
     const auto levels = static_cast<index>(fit.channel_levels.size());
     for (index channel = 0; channel < levels; ++channel, ++further)
-        d_terms.push_back({ term::channel_level, channel, further, further,
-                            fit.background[0] * std::exp(fit.channel_levels[channel]) / 2 });
+        d_terms.push_back(
+            { term::channel_level, channel, further, further,
+              fit.background[0] * std::exp(fit.channel_levels[channel]) / 2 });
     if (further == d_columns.cols())
         return d_columns;
 
     matrix<T> columns(d_columns.rows(), further);
     store<T>(d_columns, columns.leftCols(d_columns.cols()));
     if (fit.coherent() > 0)
-        columns.middleCols(d_columns.cols(), fit.coherent()) = d_joint.cross_covariances();
+        columns.middleCols(d_columns.cols(), fit.coherent()) =
+            d_joint.cross_covariances();
     columns.rightCols(levels).setIdentity();
     load(columns, d_gathered);
     return d_gathered;
@@ -182,7 +184,8 @@ void likelihood<T>::add_information(const sparse_fit<T>& fit,
     const auto real_product = [&](index a, index b, index c, index d) {
         const T first = get<T>(d_coupling, a, b);
         const T second = get<T>(d_coupling, c, d);
-        return std::real(first) * std::real(second) - std::imag(first) * std::imag(second);
+        return std::real(first) * std::real(second) -
+               std::imag(first) * std::imag(second);
     };
     const auto count = static_cast<index>(d_terms.size());
     for (index i = 0; i < count; ++i) {
@@ -223,7 +226,8 @@ void likelihood<T>::add_priors(const sparse_fit<T>& fit)
             information += weight;
             d_descent[row] -= weight * fit.channel_levels[each.owner];
         } else if (each.kind == term::offset) {
-            // At endfire the curve stands still, and the data says nothing to first order.
+            // At endfire the curve stands still, and the data says nothing to first
+            // order.
             const double reach = d_model->curve.reach(fit.components[each.owner].atom);
             information = std::max(information, 2 / (d_dof * reach * reach));
         }
@@ -325,9 +329,9 @@ double likelihood<T>::longest_step(const sparse_fit<T>& fit) const
         else if (each.kind == term::channel_level)
             length = std::min(length, longest_level_step / std::abs(*step));
         else if (each.kind == term::offset)
-            length = std::min(length, 2 *
-                                          d_model->curve.reach(fit.components[each.owner].atom) /
-                                          std::abs(*step));
+            length = std::min(length,
+                              2 * d_model->curve.reach(fit.components[each.owner].atom) /
+                                  std::abs(*step));
         ++step;
     }
     return length;

@@ -66,7 +66,8 @@ private:
                          const planar_matrix& whitener,
                          const planar_matrix& columns,
                          double sign);
-    void add_products_with_terms(const planar_matrix& hermitian, double sign, double* sums);
+    void
+    add_products_with_terms(const planar_matrix& hermitian, double sign, double* sums);
     void add_priors(const sparse_fit<T>& fit);
 
     bool factor_information();

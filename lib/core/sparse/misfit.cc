@@ -37,7 +37,8 @@ misfit misfit_tests<T>::run(const working_model<T>& model,
     const double spare = side + parts * side * (side - 1) / 2 -
                          double(model.parameters() + fit.size() + model.on_curves(fit) +
                                 index(fit.channel_levels.size()));
-    found.is_general = dof / 4 * inner(excess, excess) > beyond_chance(std::max(spare, 1.0));
+    found.is_general =
+        dof / 4 * inner(excess, excess) > beyond_chance(std::max(spare, 1.0));
 
     if (model.has_channel_noise && fit.channel_levels.empty()) {
         load_adjoint(whitener, d_vectors);
@@ -57,7 +58,8 @@ misfit misfit_tests<T>::run(const working_model<T>& model,
     simd::multiply_adjoint(d_vectors, d_filtered, d_excess);
     const auto power = [&](index i) { return d_expected.re(i)[i] + d_excess.re(i)[i]; };
     // A squared correlation exceeds x with the probability (1 - x)^((dof - parts) / 2).
-    double largest = 1 - std::pow(chosen::suspicion_level, 2 / std::max(dof - parts, 1e-9));
+    double largest =
+        1 - std::pow(chosen::suspicion_level, 2 / std::max(dof - parts, 1e-9));
     for (index i = 0; i < fit.size(); ++i) {
         for (index j = i + 1; j < fit.size(); ++j) {
             const double squared = std::norm(d_excess.at(i, j)) / (power(i) * power(j));

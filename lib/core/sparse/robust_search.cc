@@ -12,7 +12,8 @@ template <class T>
 bool same_support(const sparse_fit<T>& a, const sparse_fit<T>& b)
 {
     return std::is_permutation(
-        a.components.begin(), a.components.end(), b.components.begin(), b.components.end(),
+        a.components.begin(), a.components.end(), b.components.begin(),
+        b.components.end(),
         [](const component& x, const component& y) { return x.atom == y.atom; });
 }
 
@@ -82,7 +83,8 @@ explanation<T> robust_search<T>::run(sparse_frame<T>& frame, double pfa)
         if (!fits && (signals > 0 || pass == most_passes))
             return with_structure(std::move(fit), was_limited);
         // A fit of nearly every dimension leaves too little residual to learn from.
-        if (pass == most_passes || same_support(fit, previous) || fit.size() >= dim - dim / 4) {
+        if (pass == most_passes || same_support(fit, previous) ||
+            fit.size() >= dim - dim / 4) {
             if (!fits)
                 return with_structure(std::move(fit), was_limited);
             if (was_limited && limit < d_search.most_atoms())

@@ -69,10 +69,10 @@ double sparse_search<T>::price_of_structure(const sparse_fit<T>& fit) const
     double total = 0;
     for (index rank = 0; rank < coherent + fit.free_vectors; ++rank) {
         // An echo needs one gain. Its correlations with further paths gain by chance.
-        const double parameters =
-            rank >= coherent ? chosen::parameter_price * double(dim - rank - 1)
-            : rank > 0       ? chosen::parameter_price + double(rank - 1)
-                             : 0;
+        const double parameters = rank >= coherent
+                                      ? chosen::parameter_price * double(dim - rank - 1)
+                                  : rank > 0 ? chosen::parameter_price + double(rank - 1)
+                                             : 0;
         nats += d_parts * parameters / std::max(1 - double(rank + 1) / d_snapshots, 1e-9);
         total += rank >= coherent ? price(0, rank) : 0;
     }
@@ -140,7 +140,9 @@ template <class T>
 sparse_fit<T> sparse_search<T>::grown(const sparse_fit<T>& fit)
 {
     sparse_fit<T> larger = refitted(d_scanner.with_best_atom(fit));
-    return larger.cost < fit.cost - d_likelihood.tolerance() ? relocated(std::move(larger)) : fit;
+    return larger.cost < fit.cost - d_likelihood.tolerance()
+               ? relocated(std::move(larger))
+               : fit;
 }
 
 template <class T>

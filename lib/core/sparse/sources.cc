@@ -52,14 +52,16 @@ candidates<T> all_candidates(const explanation<T>& found, sparse_search<T>& sear
         // A weak source does not show the array's error, but it has it too.
         const double reach = model.curve.reach(each.atom);
         const double error = mismatch + std::pow(model.curve.error(each.atom), 2);
-        each.sigma = std::sqrt(sigmas[i] * sigmas[i] +
-                               std::min(error / (slope.squaredNorm() + 1e-300), reach * reach));
+        each.sigma =
+            std::sqrt(sigmas[i] * sigmas[i] +
+                      std::min(error / (slope.squaredNorm() + 1e-300), reach * reach));
     }
     for (const wavefront<T>& front : found.inexact) {
         for (index i = 0; i < front.vectors.cols(); ++i) {
-            all.push_back({ front.paths[i], front.vectors.col(i), front.offset_sigmas[i], false });
-            const double sinr =
-                front.paths[i].power / front.total_power() * front.leaked_sinr / front.leaked_share;
+            all.push_back(
+                { front.paths[i], front.vectors.col(i), front.offset_sigmas[i], false });
+            const double sinr = front.paths[i].power / front.total_power() *
+                                front.leaked_sinr / front.leaked_share;
             all.back().evidence = sinr - std::log1p(sinr);
         }
     }
@@ -68,20 +70,23 @@ candidates<T> all_candidates(const explanation<T>& found, sparse_search<T>& sear
 
 //! The joint signals that the sources among them leave: those seen beside their vectors.
 template <class T>
-matrix<T> unexplained_signals(const explanation<T>& found, const candidates<T>& all, index dim)
+matrix<T>
+unexplained_signals(const explanation<T>& found, const candidates<T>& all, index dim)
 {
     const index rank = found.fit.free_vectors - index(found.inexact.size());
     if (rank == 0)
         return matrix<T>(dim, 0);
     candidates<T> joined;
-    std::copy_if(all.begin(), all.end(), std::back_inserter(joined),
-                 [](const candidate<T>& each) { return each.is_coherent || !each.is_exact; });
+    std::copy_if(
+        all.begin(), all.end(), std::back_inserter(joined),
+        [](const candidate<T>& each) { return each.is_coherent || !each.is_exact; });
     const matrix<T> taken =
         orthonormal_basis(vectors_of(joined, dim), std::min(index(joined.size()), dim));
     const matrix<T>& joint = found.fit.joint;
     const matrix<T> beside = joint - product(taken, product(taken.adjoint(), joint));
     return product(
-        joint, hermitian_spectrum(product(beside.adjoint(), beside)).vectors.leftCols(rank));
+        joint,
+        hermitian_spectrum(product(beside.adjoint(), beside)).vectors.leftCols(rank));
 }
 
 template <class T>
@@ -97,8 +102,9 @@ bool may_share_a_source(const atom_curve<T>& curve,
     const bool is_far_weaker = weaker < chosen::far_weaker * stronger;
     // Along a curve one source needs only one place, unless the curve is in error.
     if (curve.joins(a.atom, b.atom))
-        return is_far_weaker && (!a.is_exact || !b.is_exact ||
-                                 chosen::far_weaker * weaker < stronger * curve.error(a.atom));
+        return is_far_weaker &&
+               (!a.is_exact || !b.is_exact ||
+                chosen::far_weaker * weaker < stronger * curve.error(a.atom));
     if (coherence > chosen::close_coherence || is_far_weaker)
         return true;
     const matrix<T> pair = atoms(Eigen::all, { a.atom, b.atom });
@@ -127,7 +133,9 @@ bool share_a_waveform(const matrix<T>& filter_pair,
 
 //! Merges the first pair that is one source. `all` has the strongest first.
 template <class T>
-bool merge_a_pair(const sparse_search<T>& search, const matrix<T>& background, candidates<T>& all)
+bool merge_a_pair(const sparse_search<T>& search,
+                  const matrix<T>& background,
+                  candidates<T>& all)
 {
     const auto count = static_cast<index>(all.size());
     const index dim = search.model().dim();
@@ -136,11 +144,12 @@ bool merge_a_pair(const sparse_search<T>& search, const matrix<T>& background, c
             if (!may_share_a_source(search.model().curve, all[i], all[j]))
                 continue;
             const matrix<T> sample = to_matrix<T>(search.sample());
-            const matrix<T> filters =
-                amplitude_filters<T>::of(vectors_of(all, dim), background)({ i, j }, Eigen::all);
+            const matrix<T> filters = amplitude_filters<T>::of(
+                vectors_of(all, dim), background)({ i, j }, Eigen::all);
             if (!share_a_waveform<T>(filters, sample, background, search.test().ratio))
                 continue;
-            const matrix<T> outputs = product(filters, product(sample, filters.adjoint()));
+            const matrix<T> outputs =
+                product(filters, product(sample, filters.adjoint()));
             candidate<T>& kept = all[i];
             kept.vector += outputs(1, 0) / outputs(0, 0) * all[j].vector;
             kept.power *= kept.vector.squaredNorm();
@@ -160,7 +169,8 @@ index free_atom(const atom_place& place, const std::vector<source>& sources, ind
 {
     for (index step = 0;; ++step) {
         const index distance = (step + 1) / 2;
-        const index atom = place.atom + ((step % 2 == 1) == (place.offset > 0) ? distance : -distance);
+        const index atom =
+            place.atom + ((step % 2 == 1) == (place.offset > 0) ? distance : -distance);
         if (atom >= 0 && atom < atoms &&
             std::none_of(sources.begin(), sources.end(),
                          [&](const source& other) { return other.atom == atom; }))
@@ -190,12 +200,14 @@ void list_sources(const explanation<T>& found,
     const working_model<T>& model = search.model();
     const sparse_fit<T>& fit = found.fit;
     candidates<T> all = all_candidates(found, search);
-    std::stable_sort(all.begin(), all.end(),
-                     [](const component& a, const component& b) { return a.power > b.power; });
+    std::stable_sort(all.begin(), all.end(), [](const component& a, const component& b) {
+        return a.power > b.power;
+    });
     double floor = 0;
     for (const wavefront<T>& front : found.inexact)
         floor = std::max(floor, front.floor());
-    const double price = search.price(std::max<index>(fit.size() - 1, 0), fit.free_vectors);
+    const double price =
+        search.price(std::max<index>(fit.size() - 1, 0), fit.free_vectors);
 
     model.write_background(fit, list.background);
     const matrix<T> unexplained = unexplained_signals(found, all, model.dim());
@@ -218,10 +230,10 @@ void list_sources(const explanation<T>& found,
     all.resize(std::min<std::size_t>(all.size(), atoms));
     list.sources.clear();
     for (const candidate<T>& each : all)
-        list.sources.push_back({ free_atom(each, list.sources, atoms),
-                                 double(each.atom) + each.offset,
-                                 model.curve.passes_through(each.atom) ? each.sigma : rounding_sigma,
-                                 each.power, half_dof * each.evidence, half_dof * price });
+        list.sources.push_back(
+            { free_atom(each, list.sources, atoms), double(each.atom) + each.offset,
+              model.curve.passes_through(each.atom) ? each.sigma : rounding_sigma,
+              each.power, half_dof * each.evidence, half_dof * price });
     std::vector<index> order = first_indices(index(all.size()));
     const std::vector<source> unsorted = list.sources;
     std::sort(order.begin(), order.end(),
@@ -235,9 +247,13 @@ void list_sources(const explanation<T>& found,
     }
 }
 
-template void
-list_sources(const explanation<double>&, sparse_search<double>&, double, source_list<double>&);
-template void
-list_sources(const explanation<complex>&, sparse_search<complex>&, double, source_list<complex>&);
+template void list_sources(const explanation<double>&,
+                           sparse_search<double>&,
+                           double,
+                           source_list<double>&);
+template void list_sources(const explanation<complex>&,
+                           sparse_search<complex>&,
+                           double,
+                           source_list<complex>&);
 
 } // namespace gr::clutter::core

@@ -156,8 +156,9 @@ void reconstructor<T>::workspace::run_em(reconstruction<T>& result)
     found.sources.clear();
     found.scales.clear();
     for (const index atom : em->atoms()) {
-        found.sources.push_back({ atom, double(atom), rounding_sigma, em->parameters().powers[atom],
-                                  em->ratio(atom), threshold.value_or(0) });
+        found.sources.push_back({ atom, double(atom), rounding_sigma,
+                                  em->parameters().powers[atom], em->ratio(atom),
+                                  threshold.value_or(0) });
         found.scales.push_back(model.curve.lengths()[atom]);
     }
     found.vectors = model.atoms()(Eigen::all, em->atoms());

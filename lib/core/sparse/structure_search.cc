@@ -12,7 +12,9 @@ namespace {
 constexpr double surely_signal = 10;
 
 template <class T>
-bool keep_if_better(const sparse_search<T>& search, sparse_fit<T> trial, sparse_fit<T>& fit)
+bool keep_if_better(const sparse_search<T>& search,
+                    sparse_fit<T> trial,
+                    sparse_fit<T>& fit)
 {
     if (!(search.penalised(trial) < search.penalised(fit)))
         return false;
@@ -21,7 +23,8 @@ bool keep_if_better(const sparse_search<T>& search, sparse_fit<T> trial, sparse_
 }
 
 template <class T>
-Eigen::ArrayXd whitened_eigenvalues(const sparse_search<T>& search, const sparse_fit<T>& fit)
+Eigen::ArrayXd whitened_eigenvalues(const sparse_search<T>& search,
+                                    const sparse_fit<T>& fit)
 {
     background_whitener<T> whitener;
     planar_matrix whitened;
@@ -31,7 +34,8 @@ Eigen::ArrayXd whitened_eigenvalues(const sparse_search<T>& search, const sparse
 }
 
 template <class T>
-sparse_fit<T> free_vectors_over(const sparse_fit<T>& shape, const Eigen::ArrayXd& powers, index rank)
+sparse_fit<T>
+free_vectors_over(const sparse_fit<T>& shape, const Eigen::ArrayXd& powers, index rank)
 {
     sparse_fit<T> fit;
     const double noise = powers.tail(powers.size() - rank).mean();
@@ -39,7 +43,8 @@ sparse_fit<T> free_vectors_over(const sparse_fit<T>& shape, const Eigen::ArrayXd
     for (double& weight : fit.background)
         weight *= noise;
     fit.free_vectors = rank;
-    fit.cost = powers.head(rank).log().sum() + double(powers.size() - rank) * std::log(noise);
+    fit.cost =
+        powers.head(rank).log().sum() + double(powers.size() - rank) * std::log(noise);
     return fit;
 }
 
@@ -95,7 +100,8 @@ bool make_exact(sparse_search<T>& search, const wavefront<T>& front, sparse_fit<
         sparse_fit<T> trial = before;
         --trial.free_vectors;
         trial.components.insert(trial.components.end(), paths.begin(), paths.end());
-        if (trial.joint_rank() > search.most_joint_rank() || trial.size() > search.most_atoms())
+        if (trial.joint_rank() > search.most_joint_rank() ||
+            trial.size() > search.most_atoms())
             continue;
         is_exact |= keep_if_better(
             search, with_correlations(search, search.refitted(std::move(trial))), fit);
@@ -111,7 +117,8 @@ bool add_atoms(sparse_search<T>& search, sparse_fit<T>& fit)
     bool has_grown = false;
     while (fit.size() < search.most_atoms()) {
         sparse_fit<T> larger = search.grown(fit);
-        if (larger.size() <= fit.size() || !keep_if_better(search, std::move(larger), fit))
+        if (larger.size() <= fit.size() ||
+            !keep_if_better(search, std::move(larger), fit))
             break;
         has_grown = true;
     }
@@ -132,7 +139,8 @@ template <class T>
 bool hides_the_noise(const std::vector<wavefront<T>>& fronts, const sparse_fit<T>& fit)
 {
     return std::any_of(fronts.begin(), fronts.end(), [&](const wavefront<T>& front) {
-        return front.is_source && front.floor() > surely_signal * std::abs(fit.background[0]);
+        return front.is_source &&
+               front.floor() > surely_signal * std::abs(fit.background[0]);
     });
 }
 
@@ -191,10 +199,14 @@ sparse_fit<T> amended(sparse_search<T>& search, sparse_fit<T> fit)
     return add_atoms(search, fit) ? search.pruned(std::move(fit)) : fit;
 }
 
-template sparse_fit<double> signal_subspace(sparse_search<double>&, const sparse_fit<double>&);
-template sparse_fit<complex> signal_subspace(sparse_search<complex>&, const sparse_fit<complex>&);
-template explanation<double> explained_subspace(sparse_search<double>&, const sparse_fit<double>&);
-template explanation<complex> explained_subspace(sparse_search<complex>&, const sparse_fit<complex>&);
+template sparse_fit<double> signal_subspace(sparse_search<double>&,
+                                            const sparse_fit<double>&);
+template sparse_fit<complex> signal_subspace(sparse_search<complex>&,
+                                             const sparse_fit<complex>&);
+template explanation<double> explained_subspace(sparse_search<double>&,
+                                                const sparse_fit<double>&);
+template explanation<complex> explained_subspace(sparse_search<complex>&,
+                                                 const sparse_fit<complex>&);
 template sparse_fit<double> amended(sparse_search<double>&, sparse_fit<double>);
 template sparse_fit<complex> amended(sparse_search<complex>&, sparse_fit<complex>);
 

@@ -23,7 +23,8 @@ sparse_fit<T> signal_subspace(sparse_search<T>& search, const sparse_fit<T>& sha
 
 //! Turns into atoms those free vectors of a signal subspace that atoms explain exactly.
 template <class T>
-explanation<T> explained_subspace(sparse_search<T>& search, const sparse_fit<T>& subspace);
+explanation<T> explained_subspace(sparse_search<T>& search,
+                                  const sparse_fit<T>& subspace);
 
 //! A fit of atoms with the channel levels and the correlations that it lacks.
 template <class T>

@@ -70,9 +70,11 @@ public:
         const double b = d_parts * double(fit.leading + fit.size() - 1) / 2;
         if (a <= 0)
             return HUGE_VAL;
-        const auto log_gamma = [](double x) { return boost::math::lgamma(x, in_double()); };
-        return a * std::log(fit.leak) + log_gamma(a + b) - log_gamma(a + 1) - log_gamma(b) +
-               log_choices(fit, 0) + std::log(double(fit.leading));
+        const auto log_gamma = [](double x) {
+            return boost::math::lgamma(x, in_double());
+        };
+        return a * std::log(fit.leak) + log_gamma(a + b) - log_gamma(a + 1) -
+               log_gamma(b) + log_choices(fit, 0) + std::log(double(fit.leading));
     }
 
     //! Whether the further paths of `larger` take up more of the leak than by chance.
@@ -113,7 +115,8 @@ public:
             return {};
         const matrix<T> outside = d_atoms.bottomRows(rows);
         matrix<T> taken = orthonormal_basis<T>(
-            product(fit.outside, orthonormal_basis<T>(fit.gains, fit.size())), fit.size());
+            product(fit.outside, orthonormal_basis<T>(fit.gains, fit.size())),
+            fit.size());
         const Eigen::ArrayXXd overlaps = product(taken.adjoint(), outside).cwiseAbs2();
         const Eigen::ArrayXd whole = outside.colwise().squaredNorm();
         Eigen::ArrayXd gains =
@@ -123,7 +126,9 @@ public:
         // A path's close neighbours only repeat its own leak.
         for (const component& path : fit.paths) {
             const Eigen::ArrayXd likeness =
-                product(d_model.atoms().col(path.atom).adjoint(), d_model.atoms()).cwiseAbs2().transpose();
+                product(d_model.atoms().col(path.atom).adjoint(), d_model.atoms())
+                    .cwiseAbs2()
+                    .transpose();
             gains = (likeness > chosen::close_coherence).select(0, gains);
         }
         short_list<component> paths = fit.paths;
@@ -179,9 +184,11 @@ private:
         // The principal angles between the paths' span and the leading eigenvectors.
         const matrix<T> gram = product(vectors.adjoint(), vectors);
         const matrix<T> unmixing =
-            whitening_matrix<T>(gram + 1e-300 * matrix<T>::Identity(size, size), 1e-12).adjoint();
+            whitening_matrix<T>(gram + 1e-300 * matrix<T>::Identity(size, size), 1e-12)
+                .adjoint();
         matrix<T> leaks = product(fit.outside, unmixing);
-        const matrix<T> turn = hermitian_spectrum(product(leaks.adjoint(), leaks)).vectors;
+        const matrix<T> turn =
+            hermitian_spectrum(product(leaks.adjoint(), leaks)).vectors;
         leaks = product(leaks, turn);
         fit.gains = product(unmixing, turn.rightCols(1));
         fit.mixture = product(vectors, fit.gains);
@@ -192,8 +199,9 @@ private:
         matrix<T> jacobian = turns.bottomRows(rows);
         const matrix<T> others = leaks.leftCols(leaks.cols() - 1);
         for (index i = 0; i < others.cols(); ++i)
-            jacobian -= product(others.col(i), product(others.col(i).adjoint(), jacobian)) /
-                        std::max(others.col(i).squaredNorm(), least_leak);
+            jacobian -=
+                product(others.col(i), product(others.col(i).adjoint(), jacobian)) /
+                std::max(others.col(i).squaredNorm(), least_leak);
         fit.information = product(jacobian.adjoint(), jacobian).real();
         fit.descent = -product(jacobian.adjoint(), fit.mixture.tail(rows)).real();
         for (index i = 0; i < size; ++i) {
@@ -226,7 +234,8 @@ private:
         fit.past_the_end = (unhindered - step.dot(fit.descent)) / fit.leak;
         for (index i = 0; i < fit.size(); ++i) {
             if (d_model.curve.passes_through(fit.paths[i].atom))
-                step /= std::max(1.0, std::abs(step[i]) / d_model.curve.reach(fit.paths[i].atom));
+                step /= std::max(1.0, std::abs(step[i]) /
+                                          d_model.curve.reach(fit.paths[i].atom));
         }
         return step;
     }
@@ -245,7 +254,8 @@ private:
                     if (d_model.curve.passes_through(paths[i].atom))
                         d_model.curve.move(paths[i], step[i]);
                 }
-                if (path_fit<T> trial = evaluated(paths, fit.leading); trial.leak < fit.leak) {
+                if (path_fit<T> trial = evaluated(paths, fit.leading);
+                    trial.leak < fit.leak) {
                     fit = std::move(trial);
                     break;
                 }
@@ -309,7 +319,8 @@ bool is_source(const working_model<T>& model,
     const index atoms = model.atoms().cols();
     const bool is_basis = atoms >= model.dim() && atoms < 2 * model.dim() &&
                           !model.curve.passes_through(fit.paths[0].atom);
-    return fit.leak < chosen::most_leaked_share && is_inside(fit) && finder.spare(fit) > 0 &&
+    return fit.leak < chosen::most_leaked_share && is_inside(fit) &&
+           finder.spare(fit) > 0 &&
            (is_basis || finder.log_chance(fit) < std::log(chosen::likeness_level)) &&
            fit.gains.squaredNorm() <
                chosen::most_cancellation *
@@ -334,7 +345,8 @@ void measure(const working_model<T>& model,
     found.response = product(found.vectors, fit.gains);
 
     found.leaked_sinr = fit.leak * rest.sinr_of(fit);
-    found.leaked_share = std::min(fit.leak, error.squaredNorm() / fit.gains.squaredNorm());
+    found.leaked_share =
+        std::min(fit.leak, error.squaredNorm() / fit.gains.squaredNorm());
     // The error's size is itself an estimate, so the variance is Student's.
     const double dof = std::max(2 * spare - 2, 0.5);
     found.mismatch = found.leaked_share / dof;
@@ -362,8 +374,9 @@ wavefront<T> next_wavefront(const working_model<T>& model,
                                      hopeless_leak * double(model.dim()))
             found.exact_candidates.push_back(rest.paths_of(*trial));
         if (trial->size() > best.size() &&
-            (found.is_source ? finder.improves_on(*trial, best) && is_source(model, finder, *trial)
-                             : is_source(model, finder, *trial)))
+            (found.is_source
+                 ? finder.improves_on(*trial, best) && is_source(model, finder, *trial)
+                 : is_source(model, finder, *trial)))
             best = *trial;
         found.is_source = is_source(model, finder, best);
         if (trial->size() >= best.size() + (found.is_source ? 1 : lookahead + 1))
@@ -391,8 +404,10 @@ double wavefront<T>::floor() const
 }
 
 template <class T>
-std::vector<wavefront<T>>
-find_wavefronts(const working_model<T>& model, const sparse_fit<T>& fit, double dof, int parts)
+std::vector<wavefront<T>> find_wavefronts(const working_model<T>& model,
+                                          const sparse_fit<T>& fit,
+                                          double dof,
+                                          int parts)
 {
     std::vector<wavefront<T>> found;
     if (fit.free_vectors == 0)
@@ -409,10 +424,12 @@ find_wavefronts(const working_model<T>& model, const sparse_fit<T>& fit, double 
     matrix<T> known = product(whitener, model.vectors_of(fit));
     double floor_sinr = 0;
     for (index rank = fit.free_vectors; rank > 0 && known.cols() + 2 <= dim; --rank) {
-        const matrix<T> beside = orthonormal_basis(known, dim).rightCols(dim - known.cols());
+        const matrix<T> beside =
+            orthonormal_basis(known, dim).rightCols(dim - known.cols());
         const matrix<T> projection = product(beside.adjoint(), whitener);
         const matrix<T> signals = product(projection, fit.joint);
-        const auto [powers, directions] = hermitian_spectrum(product(signals, signals.adjoint()));
+        const auto [powers, directions] =
+            hermitian_spectrum(product(signals, signals.adjoint()));
         if (!(powers[0] > floor_sinr))
             break;
         const remainder<T> rest{ powers, product(directions.adjoint(), projection),
@@ -421,7 +438,8 @@ find_wavefronts(const working_model<T>& model, const sparse_fit<T>& fit, double 
             found.emplace_back(next_wavefront(model, rest, rank, dof, parts));
         if (!next.is_source)
             break;
-        floor_sinr = std::max(floor_sinr, chosen::floor_share * next.leaked_sinr / double(dim));
+        floor_sinr =
+            std::max(floor_sinr, chosen::floor_share * next.leaked_sinr / double(dim));
         known.conservativeResize(dim, known.cols() + 1);
         known.rightCols(1) = product(whitener, next.response);
     }

@@ -13,7 +13,7 @@ struct wavefront {
     //! One for each path. The strongest holds what the measured vector has besides them.
     matrix<T> vectors;
     Eigen::VectorX<T> response; //!< Their mixture.
-    double leaked_share = 0; //!< Of its power, outside the paths' atoms.
+    double leaked_share = 0;    //!< Of its power, outside the paths' atoms.
     double leaked_sinr = 0;
     //! The variance of that error in one real direction, for a vector of unit length.
     double mismatch = 0;
@@ -33,7 +33,9 @@ struct wavefront {
  * taken to be white, of unknown size. The list ends with the first that is no source.
  */
 template <class T>
-std::vector<wavefront<T>>
-find_wavefronts(const working_model<T>& model, const sparse_fit<T>& fit, double dof, int parts);
+std::vector<wavefront<T>> find_wavefronts(const working_model<T>& model,
+                                          const sparse_fit<T>& fit,
+                                          double dof,
+                                          int parts);
 
 } // namespace gr::clutter::core

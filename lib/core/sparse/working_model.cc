@@ -160,7 +160,8 @@ void working_model<T>::write_vectors_and_slopes(const sparse_fit<T>& fit,
 }
 
 template <class T>
-void working_model<T>::write_signals(const sparse_fit<T>& fit, planar_matrix& columns) const
+void working_model<T>::write_signals(const sparse_fit<T>& fit,
+                                     planar_matrix& columns) const
 {
     columns.resize(dim(), fit.size() + fit.joint.cols(), is_complex<T>);
     for (index i = 0; i < fit.size(); ++i) {
