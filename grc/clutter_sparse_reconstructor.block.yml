@@ -123,12 +123,13 @@ documentation: |-
   amplitude: M values for every snapshot, zero for the atoms that were not found.
   power (optional): the frame's M float powers, repeated for every snapshot.
   detections: a dictionary for each source in a frame, with index (the frame's first \
-  snapshot), id (the atom), statistic, threshold, frame, position, power_db and, where \
-  known, rx_time.
+  snapshot), id (the atom), statistic, threshold, frame, position (between the atoms), \
+  position_sigma (its standard error), power_db and, where known, rx_time.
 
   Tags
   compression (read): a Compressor's matrix. It starts a new frame on the same sample.
-  status: marks each change of the clutter.Status flags, which are 0 when all is well.
+  status: marks each change of the clutter.Status flags, which are 0 when all is well. \
+  UNEXPLAINED_POWER means strong power that no atom explains.
 
   Parameters
   Dictionary: the uncompressed atoms, as rows: an (M, N) array or nested list, such as \

@@ -131,9 +131,9 @@ def reconstruct(
         interference: (J, Q, N), Q vectors for each of J interferers, whose
             amplitudes share one unknown Q x Q covariance.
         pfa: the probability of a false alarm for one atom.
-        method: "search", which learns what its noise is like; "plain_search", which
-            takes it to be Gaussian and independent; or "em", Pazos et al.'s algorithm,
-            which with pfa=None never prunes.
+        method: "search", which learns its noise and any interference; "plain_search",
+            which takes the model to be exact and the noise Gaussian and independent; or
+            "em", Pazos et al.'s algorithm, which with pfa=None never prunes.
         threads: as in estimate_covariance.
     """
     fields = _native.reconstruct(

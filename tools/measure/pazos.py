@@ -128,13 +128,43 @@ def lead_over_em() -> Iterator[Figure]:
     yield Figure.mean_of("the paper's simulation", np.array(leads))
 
 
+def gains_with_noise_after() -> Iterator[Figure]:
+    """The mean atom's SINR behind water-filling, over that behind I, of equal energy."""
+    rng = default_rng(2028)
+    sector = np.asarray(clutter.line_array(16, np.arange(-12, 13))) / 4
+    cases = [
+        ("128 random atoms of 32 to 24", unit_rows(rng, 128, 32), 8, 24),
+        ("a sector of a line of 16 to 4", sector, 2, 4),
+    ]
+    for name, dictionary, interferers, dim_out in cases:
+        atoms, dim = dictionary.shape
+        prior, gains = np.full(atoms, 10 / atoms), []
+        for _ in range(20):
+            vectors = 100 * unit_rows(rng, interferers, dim)
+            before = vectors.T @ vectors.conj()
+            best = clutter.design_compression(dictionary, before, dim_out, prior, 1, dim)
+            sinrs = []
+            for matrix in (best, np.eye(dim)):
+                after = matrix @ before @ reference.adjoint(matrix) + np.eye(len(matrix))
+                seen = matrix @ dictionary.T
+                sinrs.append(np.vdot(seen, np.linalg.solve(after, seen)).real)
+            gains.append(10 * np.log10(sinrs[0] / sinrs[1]))
+        yield Figure.mean_of(name, np.array(gains))
+
+
 GOALS = [
     Goal(
         "Sparse: dB by which the default reaches 10% error before EM",
         3,
         np.inf,
         lead_over_em,
-    )
+    ),
+    Goal(
+        "Compression, noise after the matrix: dB of SINR gained",
+        0,
+        np.inf,
+        gains_with_noise_after,
+    ),
 ]
 
 

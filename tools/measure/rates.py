@@ -7,11 +7,12 @@ import anmf_rates
 import array_rates
 import pazos
 import sea_clutter
+import sparse_positions
 import sparse_rates
 from figures import Goal, print_header, print_row, recordings_folder
 
 GOALS = anmf_rates.GOALS + sea_clutter.GOALS + sparse_rates.GOALS + pazos.GOALS
-GOALS += array_rates.GOALS
+GOALS += sparse_positions.GOALS + array_rates.GOALS
 
 
 def report(goal: Goal, every_case: bool) -> bool:

@@ -220,6 +220,7 @@ def test_reconstructor_equals_the_function_down_to_the_tail(rng, real):
             m for m in result.messages if (m["index"], m["frame"]) == (first, frame)
         ]
         assert [m["id"] for m in messages] == expected.support.tolist()
+        assert_allclose([m["position_sigma"] for m in messages], expected.position_sigmas)
         assert all(m["statistic"] > m["threshold"] for m in messages)
         assert_allclose(
             [10 ** (m["power_db"] / 10) for m in messages],

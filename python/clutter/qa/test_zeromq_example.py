@@ -2,6 +2,7 @@
 """The receiver and the detector of examples/zeromq, joined over loopback."""
 import csv
 import os
+import re
 import runpy
 import shutil
 import subprocess
@@ -103,3 +104,16 @@ def test_samples_and_tags_cross_intact(scripts, tmp_path, rng):
         "1800000000.550000000",
         "1800000060.923000000",
     )
+
+
+def test_a_quarter_of_the_data_shows_the_same_sources():
+    printed = subprocess.run(
+        [sys.executable, ROOT / "examples/zeromq/compressed_link.py"],
+        capture_output=True,
+        check=True,
+        text=True,
+        timeout=60,
+    ).stdout
+    rows = re.findall(r"(\d+) detections in 40 frames, at (\S+) ± \S+ and (\S+)", printed)
+    assert np.array(rows, float) == pytest.approx(np.array([[80, -6.3, 4.1]] * 2), abs=0.1)
+    assert float(re.search(r"loses (\S+) dB", printed)[1]) < 1.5
