@@ -34,6 +34,8 @@ constexpr double snapshots_per_free_vector = 3;
 constexpr double most_leaked_share = 0.25;
 //! How often a vector that is unrelated to the dictionary may pass for a source.
 constexpr double likeness_level = 0.05;
+//! A real array's errors are not white, so there an echo must take this share of them.
+constexpr double least_echo_share = 0.9;
 //! The paths of one wavefront do not cancel each other by more than this factor.
 constexpr double most_cancellation = 10;
 //! An array that leaks also has leakage that is not steady. Nothing counts as a source

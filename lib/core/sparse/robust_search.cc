@@ -64,9 +64,13 @@ explanation<T> robust_search<T>::run(sparse_frame<T>& frame, double pfa)
     begin(frame, pfa);
     // The pilot leaves half of the dimensions to show what the noise is like.
     const index dim = frame.model().dim();
-    sparse_fit<T> fit = d_search.best_support(dim / 2);
+    sparse_fit<T> fit = d_search.best_support(dim / 2, true);
     const bool is_lacking = d_search.met_limit() || d_search.misfit_of(fit).any();
-    const index signals = is_lacking ? profile_beside_signals(fit) : 0;
+    const sparse_fit<T> subspace =
+        is_lacking ? profile_beside_signals(fit) : sparse_fit<T>();
+    const index signals = subspace.free_vectors;
+    if (auto answer = of_imperfect_array(subspace))
+        return std::move(*answer);
     if (signals == 0) {
         const noise_profile& profile = profile_residual(fit);
         if (!is_lacking && profile.effective_snapshots == double(frame.count()) &&
@@ -98,7 +102,7 @@ explanation<T> robust_search<T>::run(sparse_frame<T>& frame, double pfa)
 // Signals that the pilot lacks pass for correlated or spiky noise. Such noise in turn
 // passes for signals, but fewer of them stand once it is known what the frame is worth.
 template <class T>
-index robust_search<T>::profile_beside_signals(const sparse_fit<T>& pilot)
+sparse_fit<T> robust_search<T>::profile_beside_signals(const sparse_fit<T>& pilot)
 {
     sparse_fit<T> subspace = signal_subspace(d_search, pilot);
     while (subspace.free_vectors > 0) {
@@ -108,7 +112,23 @@ index robust_search<T>::profile_beside_signals(const sparse_fit<T>& pilot)
         if (subspace.free_vectors >= rank)
             break;
     }
-    return subspace.free_vectors;
+    return subspace;
+}
+
+template <class T>
+std::optional<explanation<T>>
+robust_search<T>::of_imperfect_array(const sparse_fit<T>& subspace)
+{
+
+    if (subspace.free_vectors == 0)
+        return {};
+    explanation<T> found = with_inexact_sources(d_search, subspace);
+    if (!found.hides_the_noise() ||
+        std::any_of(
+            found.inexact.begin(), found.inexact.end(),
+            [](const wavefront<T>& front) { return !front.exact_candidates.empty(); }))
+        return {};
+    return found;
 }
 
 template <class T>
@@ -122,12 +142,9 @@ explanation<T> robust_search<T>::with_structure(sparse_fit<T> atoms, bool was_li
         return d_search.penalised(atoms) <= d_search.penalised(rival.fit);
     };
     // Free vectors that fill most dimensions fit anything, so there atoms come first.
-    const bool is_crowded = 2 * subspace.free_vectors > d_frame->model().dim() &&
-                            rival.fit.free_vectors > 0 &&
-                            std::all_of(rival.inexact.begin(), rival.inexact.end(),
-                                        [&](const wavefront<T>& front) {
-                                            return !front.exact_candidates.empty();
-                                        });
+    const bool is_crowded =
+        2 * subspace.free_vectors > d_frame->model().dim() && !rival.hides_the_noise() &&
+        (rival.fit.free_vectors > 0 || d_search.misfit_of(rival.fit).is_general);
     if (!is_crowded && !is_better())
         return rival;
     if (is_crowded && was_limited)

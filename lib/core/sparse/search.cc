@@ -185,8 +185,20 @@ bool sparse_search<T>::leaves_structure(const sparse_fit<T>& fit)
     return fit.cost - *d_least_cost > 2 * by_chance + prices;
 }
 
+// Only places on a curve make a pilot's further atoms slow to fit.
 template <class T>
-sparse_fit<T> sparse_search<T>::best_support(index atom_limit)
+bool sparse_search<T>::has_ghosts(const sparse_fit<T>& fit)
+{
+    const auto [weakest, strongest] = std::minmax_element(
+        fit.components.begin(), fit.components.end(),
+        [](const component& a, const component& b) { return a.power < b.power; });
+    return d_model->on_curves(fit) > 1 &&
+           weakest->power < chosen::far_weaker * strongest->power &&
+           misfit_of(fit).correlated;
+}
+
+template <class T>
+sparse_fit<T> sparse_search<T>::best_support(index atom_limit, bool is_pilot)
 {
     atom_limit = std::min(atom_limit, most_atoms());
     sparse_fit<T> fit = background_only();
@@ -199,6 +211,10 @@ sparse_fit<T> sparse_search<T>::best_support(index atom_limit)
         if (penalised(fit) < penalised(best)) {
             best = fit;
             misses = 0;
+            if (is_pilot && has_ghosts(fit)) {
+                d_met_limit = true;
+                return fit;
+            }
         } else if (!leaves_structure(fit)) {
             ++misses;
         }

@@ -33,7 +33,8 @@ public:
     double price_of_structure(const sparse_fit<T>& fit) const;
     double penalised(const sparse_fit<T>& fit) const;
 
-    sparse_fit<T> best_support(index atom_limit);
+    //! A pilot also ends, as at its limit, once its weak atoms only echo a strong one.
+    sparse_fit<T> best_support(index atom_limit, bool is_pilot = false);
     //! Whether a higher limit could have changed the last support.
     bool met_limit() const { return d_met_limit; }
 
@@ -56,6 +57,7 @@ public:
     const power_test& test() const { return *d_test; }
 
 private:
+    bool has_ghosts(const sparse_fit<T>& fit);
     bool leaves_structure(const sparse_fit<T>& fit);
     sparse_fit<T> relocated(sparse_fit<T> fit);
 

@@ -2,6 +2,7 @@
 
 #include "core/sparse/structure_search.h"
 
+#include "core/sparse/constants.h"
 #include "core/support/dense.h"
 
 namespace gr::clutter::core {
@@ -134,17 +135,28 @@ bool drop_a_free_vector(sparse_search<T>& search, sparse_fit<T>& fit)
     return keep_if_better(search, search.refitted(std::move(trial)), fit);
 }
 
-//! Whether the noise is so far under a source's leakage that nothing near it can count.
+} // namespace
+
 template <class T>
-bool hides_the_noise(const std::vector<wavefront<T>>& fronts, const sparse_fit<T>& fit)
+bool explanation<T>::hides_the_noise() const
 {
-    return std::any_of(fronts.begin(), fronts.end(), [&](const wavefront<T>& front) {
-        return front.is_source &&
-               front.floor() > surely_signal * std::abs(fit.background[0]);
+    return std::any_of(inexact.begin(), inexact.end(), [&](const wavefront<T>& front) {
+        return front.is_source && front.exact_candidates.empty() &&
+               chosen::floor_share * front.leaked_sinr >
+                   surely_signal * double(front.vectors.rows());
     });
 }
 
-} // namespace
+template <class T>
+explanation<T> with_inexact_sources(const sparse_search<T>& search,
+                                    const sparse_fit<T>& fit)
+{
+    explanation<T> result{ fit, find_wavefronts(search.model(), fit, search.test().dof,
+                                                search.parts()) };
+    if (!result.inexact.empty() && !result.inexact.back().is_source)
+        result.inexact.pop_back();
+    return result;
+}
 
 template <class T>
 sparse_fit<T> signal_subspace(sparse_search<T>& search, const sparse_fit<T>& shape)
@@ -173,10 +185,10 @@ explanation<T> explained_subspace(sparse_search<T>& search, const sparse_fit<T>&
     if (search.model().has_channel_noise)
         try_channel_levels(search, fit);
     // Each round lowers the penalised cost.
-    for (look(); !hides_the_noise(fronts, fit); look()) {
+    for (look();; look()) {
         if (make_one_exact())
             continue;
-        if (!add_atoms(search, fit))
+        if (result.hides_the_noise() || !add_atoms(search, fit))
             break;
         while (drop_a_free_vector(search, fit)) {
         }
@@ -199,6 +211,12 @@ sparse_fit<T> amended(sparse_search<T>& search, sparse_fit<T> fit)
     return add_atoms(search, fit) ? search.pruned(std::move(fit)) : fit;
 }
 
+template struct explanation<double>;
+template struct explanation<complex>;
+template explanation<double> with_inexact_sources(const sparse_search<double>&,
+                                                  const sparse_fit<double>&);
+template explanation<complex> with_inexact_sources(const sparse_search<complex>&,
+                                                   const sparse_fit<complex>&);
 template sparse_fit<double> signal_subspace(sparse_search<double>&,
                                             const sparse_fit<double>&);
 template sparse_fit<complex> signal_subspace(sparse_search<complex>&,

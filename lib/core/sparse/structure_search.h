@@ -15,11 +15,19 @@ struct explanation {
     sparse_fit<T> fit;
     //! The sources among its free vectors.
     std::vector<wavefront<T>> inexact{};
+
+    //! Whether a source leaks so far over the noise that no finer fit could add a source.
+    bool hides_the_noise() const;
 };
 
 //! As many free vectors as the eigenvalues show, over a background of this fit's shape.
 template <class T>
 sparse_fit<T> signal_subspace(sparse_search<T>& search, const sparse_fit<T>& shape);
+
+//! The fit as it is, with the sources among its free vectors.
+template <class T>
+explanation<T> with_inexact_sources(const sparse_search<T>& search,
+                                    const sparse_fit<T>& fit);
 
 //! Turns into atoms those free vectors of a signal subspace that atoms explain exactly.
 template <class T>

@@ -77,13 +77,16 @@ public:
                log_gamma(b) + log_choices(fit, 0) + std::log(double(fit.leading));
     }
 
-    //! Whether the further paths of `larger` take up more of the leak than by chance.
+    //! Whether the further paths of `larger` take up the same mixture's leak.
     bool improves_on(const path_fit<T>& larger, const path_fit<T>& smaller) const
     {
         const double before = evaluated(smaller.paths, larger.leading).leak;
-        return spare(larger) * std::log(larger.leak / before) +
-                   log_choices(larger, smaller.size()) <
-               double(larger.size() - smaller.size()) * std::log(chosen::suspicion_level);
+        return larger.leak < (1 - chosen::least_echo_share) * before &&
+               std::norm(larger.mixture.dot(smaller.mixture)) > 0.5 &&
+               spare(larger) * std::log(larger.leak / before) +
+                       log_choices(larger, smaller.size()) <
+                   double(larger.size() - smaller.size()) *
+                       std::log(chosen::suspicion_level);
     }
 
     path_fit<T> best_single_path() const
@@ -99,7 +102,10 @@ public:
             is_visible.select(inside / whole, 0).maxCoeff(&atom);
             path_fit<T> trial = evaluated({ component{ { atom } } }, leading);
             // The grid's own error would hide a good match.
-            if (leading == 1 || trial.leak < chosen::most_leaked_share)
+            if (leading == 1 ||
+                (trial.leak < chosen::most_leaked_share &&
+                 (atom != best.paths[0].atom ||
+                  log_chance(evaluated(best.paths, leading)) < log_chance(best))))
                 trial = refined(std::move(trial));
             if (leading == 1 || log_chance(trial) < log_chance(best))
                 best = std::move(trial);
@@ -123,20 +129,26 @@ public:
             overlaps.row(0).transpose() /
             (whole - overlaps.bottomRows(fit.size() - 1).colwise().sum().transpose() +
              1e-9 * whole.maxCoeff() + 1e-300);
-        // A path's close neighbours only repeat its own leak.
+        // A path's close neighbours on its curve only repeat its own leak.
         for (const component& path : fit.paths) {
             const Eigen::ArrayXd likeness =
                 product(d_model.atoms().col(path.atom).adjoint(), d_model.atoms())
                     .cwiseAbs2()
                     .transpose();
-            gains = (likeness > chosen::close_coherence).select(0, gains);
+            for (index atom = 0; atom < gains.size(); ++atom) {
+                if (atom == path.atom || (likeness[atom] > chosen::close_coherence &&
+                                          d_model.curve.joins(path.atom, atom)))
+                    gains[atom] = 0;
+            }
         }
         short_list<component> paths = fit.paths;
         if (!(gains.maxCoeff(&paths.emplace_back().atom) > 0))
             return {};
 
         path_fit<T> best = refined(evaluated(paths, fit.leading));
-        for (index leading = 1; leading <= d_rank && best.leak > least_leak; ++leading) {
+        // A poor match may have been sought among too few or too many eigenvectors.
+        for (index leading = 1; leading <= d_rank && fit.leak > chosen::most_leaked_share;
+             ++leading) {
             if (leading == fit.leading || leading + best.size() > dim())
                 continue;
             path_fit<T> trial = evaluated(best.paths, leading);
