@@ -27,7 +27,7 @@ constexpr double one_channel_share = 0.9;
 constexpr double misfit_margin = 4;
 //! How often chance alone may make two waveforms look correlated, or add an echo.
 constexpr double suspicion_level = 1e-3;
-//! Independent snapshots that each free vector needs.
+//! Independent snapshots that each free vector needs, if there are several.
 constexpr double snapshots_per_free_vector = 3;
 
 //! The largest share of a source's power that wrong gains and phases are taken to leak.

@@ -47,8 +47,9 @@ index sparse_search<T>::most_atoms() const
 template <class T>
 index sparse_search<T>::most_joint_rank() const
 {
-    return std::min(d_model->dim() - 1,
-                    index(d_snapshots / chosen::snapshots_per_free_vector));
+    const auto measured = index(d_snapshots / chosen::snapshots_per_free_vector);
+    return std::clamp<index>(measured, d_snapshots > 1 ? 1 : 0,
+                             std::max<index>(d_model->dim() - 1, 1));
 }
 
 // The divisor allows for the rest of the fit being an estimate.
@@ -73,7 +74,7 @@ double sparse_search<T>::price_of_structure(const sparse_fit<T>& fit) const
                                       ? chosen::parameter_price * double(dim - rank - 1)
                                   : rank > 0 ? chosen::parameter_price + double(rank - 1)
                                              : 0;
-        nats += d_parts * parameters / std::max(1 - double(rank + 1) / d_snapshots, 1e-9);
+        nats += d_parts * parameters / std::max(1 - double(rank + 1) / d_snapshots, 0.5);
         total += rank >= coherent ? price(0, rank) : 0;
     }
     return total + 2 * nats / d_test->dof;

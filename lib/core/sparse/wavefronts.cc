@@ -40,14 +40,44 @@ struct path_fit {
     index size() const { return static_cast<index>(paths.size()); }
 };
 
+//! What is left of the free vectors beside the vectors that are known.
+template <class T>
+struct remainder {
+    Eigen::ArrayXd powers; //!< Its eigenvalues, whitened.
+    matrix<T> to_eigenvectors;
+    matrix<T> from_eigenvectors;
+
+    //! Capon's power of a mixture.
+    double sinr_of(const path_fit<T>& fit) const
+    {
+        return 1 / (fit.mixture.head(fit.leading).array().abs2() /
+                    powers.head(fit.leading).max(1e-300))
+                       .sum();
+    }
+
+    short_list<component> paths_of(const path_fit<T>& fit) const
+    {
+        short_list<component> paths = fit.paths;
+        for (index i = 0; i < fit.size(); ++i) {
+            paths[i].power = sinr_of(fit) * std::norm(fit.gains[i]);
+            paths[i].is_coherent = fit.size() > 1;
+        }
+        return paths;
+    }
+};
+
 //! Works in the coordinates of the free vectors' eigenvectors, strongest first.
 template <class T>
 class path_finder
 {
 public:
-    path_finder(const working_model<T>& model, matrix<T> transform, index rank, int parts)
+    path_finder(const working_model<T>& model,
+                const remainder<T>& rest,
+                index rank,
+                int parts)
         : d_model(model),
-          d_transform(std::move(transform)),
+          d_rest(rest),
+          d_transform(rest.to_eigenvectors),
           d_atoms(product(d_transform, model.atoms())),
           d_rank(std::min(rank, d_transform.rows() - 1)),
           d_parts(parts)
@@ -107,6 +137,11 @@ public:
                  (atom != best.paths[0].atom ||
                   log_chance(evaluated(best.paths, leading)) < log_chance(best))))
                 trial = refined(std::move(trial));
+            // A far weaker eigenvector may take up a source's error, but is no part of
+            // it.
+            if (best.leak < chosen::most_leaked_share &&
+                d_rest.sinr_of(trial) < chosen::most_leaked_share * d_rest.sinr_of(best))
+                break;
             if (leading == 1 || log_chance(trial) < log_chance(best))
                 best = std::move(trial);
         }
@@ -276,36 +311,11 @@ private:
     }
 
     const working_model<T>& d_model;
-    const matrix<T> d_transform;
+    const remainder<T>& d_rest;
+    const matrix<T>& d_transform;
     const matrix<T> d_atoms;
     const index d_rank;
     const int d_parts;
-};
-
-//! What is left of the free vectors beside the vectors that are known.
-template <class T>
-struct remainder {
-    Eigen::ArrayXd powers; //!< Its eigenvalues, whitened.
-    matrix<T> to_eigenvectors;
-    matrix<T> from_eigenvectors;
-
-    //! Capon's power of a mixture.
-    double sinr_of(const path_fit<T>& fit) const
-    {
-        return 1 / (fit.mixture.head(fit.leading).array().abs2() /
-                    powers.head(fit.leading).max(1e-300))
-                       .sum();
-    }
-
-    short_list<component> paths_of(const path_fit<T>& fit) const
-    {
-        short_list<component> paths = fit.paths;
-        for (index i = 0; i < fit.size(); ++i) {
-            paths[i].power = sinr_of(fit) * std::norm(fit.gains[i]);
-            paths[i].is_coherent = fit.size() > 1;
-        }
-        return paths;
-    }
 };
 
 template <class T>
@@ -377,7 +387,7 @@ wavefront<T> next_wavefront(const working_model<T>& model,
                             double dof,
                             int parts)
 {
-    const path_finder<T> finder(model, rest.to_eigenvectors, rank, parts);
+    const path_finder<T> finder(model, rest, rank, parts);
     wavefront<T> found;
     std::optional<path_fit<T>> trial = finder.best_single_path();
     path_fit<T> best = *trial;
