@@ -9,9 +9,9 @@ namespace gr::clutter::core {
 namespace {
 
 //! The log-likelihood that so many needless real parameters are unlikely to bring.
-double beyond_chance(double parameters)
+double beyond_chance(double parameters, double tail = 1)
 {
-    return parameters / 2 + chosen::misfit_margin * std::sqrt(parameters / 2) + 1;
+    return parameters / 2 + tail * chosen::misfit_margin * std::sqrt(parameters / 2) + 1;
 }
 
 } // namespace
@@ -37,17 +37,19 @@ misfit misfit_tests<T>::run(const working_model<T>& model,
     const double spare = side + parts * side * (side - 1) / 2 -
                          double(model.parameters() + fit.size() + model.on_curves(fit) +
                                 index(fit.channel_levels.size()));
+    // In a short frame the sum of squares has a longer tail.
+    const double tail = 1 + std::sqrt(parts / dof);
     found.is_general =
-        dof / 4 * inner(excess, excess) > beyond_chance(std::max(spare, 1.0));
+        dof / 4 * inner(excess, excess) > beyond_chance(std::max(spare, 1.0), tail);
 
     if (model.has_channel_noise && fit.channel_levels.empty()) {
         load_adjoint(whitener, d_vectors);
         simd::multiply(excess, d_vectors, d_filtered);
         simd::column_dots(d_vectors, d_vectors, d_expected);
         simd::column_dots(d_vectors, d_filtered, d_excess);
+        const auto ratios = (1 + values(d_excess) / values(d_expected)).max(1e-300);
         found.is_in_channels =
-            dof / 4 * (values(d_excess) / values(d_expected)).square().sum() >
-            channel_levels_price(dim);
+            dof / 2 * (ratios - 1 - ratios.log()).sum() > channel_levels_price(dim);
     }
 
     if (fit.size() < 2)
@@ -59,7 +61,8 @@ misfit misfit_tests<T>::run(const working_model<T>& model,
     const auto power = [&](index i) { return d_expected.re(i)[i] + d_excess.re(i)[i]; };
     // A squared correlation exceeds x with the probability (1 - x)^((dof - parts) / 2).
     double largest =
-        1 - std::pow(chosen::suspicion_level, 2 / std::max(dof - parts, 1e-9));
+        1 - std::pow(chosen::suspicion_level / double(fit.size() * fit.size()),
+                     2 / std::max(dof - parts, 1e-9));
     for (index i = 0; i < fit.size(); ++i) {
         for (index j = i + 1; j < fit.size(); ++j) {
             const double squared = std::norm(d_excess.at(i, j)) / (power(i) * power(j));

@@ -66,18 +66,21 @@ explanation<T> robust_search<T>::run(sparse_frame<T>& frame, double pfa)
     const index dim = frame.model().dim();
     sparse_fit<T> fit = d_search.best_support(dim / 2, true);
     const bool is_lacking = d_search.met_limit() || d_search.misfit_of(fit).any();
+    const noise_profile& first = profile_residual(fit);
+    if (!is_lacking && first.effective_snapshots == double(frame.count()) &&
+        first.power_gain == 1)
+        return { std::move(fit) };
+    const noise_profile beside_atoms = first;
     const sparse_fit<T> subspace =
         is_lacking ? profile_beside_signals(fit) : sparse_fit<T>();
-    const index signals = subspace.free_vectors;
+    // Whatever signal is left in a residual makes the frame look worth less.
+    const index signals = d_profile.effective_snapshots < beside_atoms.effective_snapshots
+                              ? 0
+                              : subspace.free_vectors;
     if (auto answer = of_imperfect_array(subspace))
         return std::move(*answer);
-    if (signals == 0) {
-        const noise_profile& profile = profile_residual(fit);
-        if (!is_lacking && profile.effective_snapshots == double(frame.count()) &&
-            profile.power_gain == 1)
-            return { std::move(fit) };
-        adopt(profile);
-    }
+    if (signals == 0)
+        adopt(beside_atoms);
     // Atoms far beyond the signals' number would only imitate what the model lacks.
     const index limit = signals > 0 ? std::min(signals + 1, dim - 1) : dim - 1;
     for (int pass = 1;; ++pass) {

@@ -17,6 +17,7 @@ struct candidate : component {
     Eigen::VectorX<T> vector;
     double sigma = 0;
     bool is_exact = true;
+    double merged_power = 0; //!< What merging has added beside its first vector.
 };
 
 template <class T>
@@ -94,6 +95,9 @@ bool may_share_a_source(const atom_curve<T>& curve,
                         const candidate<T>& a,
                         const candidate<T>& b)
 {
+    // Two atoms do not hold all of a source between them.
+    if (b.power < chosen::floor_share * a.merged_power)
+        return true;
     const matrix<T>& atoms = curve.atoms();
     const double coherence = std::norm(atoms.col(a.atom).dot(atoms.col(b.atom)));
     if (coherence < chosen::adjacent_coherence)
@@ -151,9 +155,11 @@ bool merge_a_pair(const sparse_search<T>& search,
             const matrix<T> outputs =
                 product(filters, product(sample, filters.adjoint()));
             candidate<T>& kept = all[i];
+            const Eigen::VectorX<T> before = kept.vector.normalized();
             kept.vector += outputs(1, 0) / outputs(0, 0) * all[j].vector;
             kept.power *= kept.vector.squaredNorm();
             kept.vector.normalize();
+            kept.merged_power += kept.power * (1 - std::norm(before.dot(kept.vector)));
             kept.sigma = std::max(kept.sigma, rounding_sigma);
             kept.evidence += all[j].evidence;
             kept.is_exact = false;
