@@ -74,10 +74,12 @@ explanation<T> robust_search<T>::run(sparse_frame<T>& frame, double pfa)
     const sparse_fit<T> subspace =
         is_lacking ? profile_beside_signals(fit) : sparse_fit<T>();
     // Whatever signal is left in a residual makes the frame look worth less.
-    const index signals = d_profile.effective_snapshots < beside_atoms.effective_snapshots
-                              ? 0
-                              : subspace.free_vectors;
-    if (auto answer = of_imperfect_array(subspace))
+    const double worth = beside_atoms.effective_snapshots;
+    const index signals =
+        d_profile.effective_snapshots < worth && worth < double(frame.count())
+            ? 0
+            : subspace.free_vectors;
+    if (auto answer = of_imperfect_array(d_search, subspace))
         return std::move(*answer);
     if (signals == 0)
         adopt(beside_atoms);
@@ -116,22 +118,6 @@ sparse_fit<T> robust_search<T>::profile_beside_signals(const sparse_fit<T>& pilo
             break;
     }
     return subspace;
-}
-
-template <class T>
-std::optional<explanation<T>>
-robust_search<T>::of_imperfect_array(const sparse_fit<T>& subspace)
-{
-
-    if (subspace.free_vectors == 0)
-        return {};
-    explanation<T> found = with_inexact_sources(d_search, subspace);
-    if (!found.hides_the_noise() ||
-        std::any_of(
-            found.inexact.begin(), found.inexact.end(),
-            [](const wavefront<T>& front) { return !front.exact_candidates.empty(); }))
-        return {};
-    return found;
 }
 
 template <class T>

@@ -30,8 +30,7 @@ private:
     const noise_profile& profile_residual(const sparse_fit<T>& fit);
     //! Adopts the profile of the noise beside the signal subspace, and returns that.
     sparse_fit<T> profile_beside_signals(const sparse_fit<T>& pilot);
-    //! The answer if the array's own errors outweigh the noise, and leave nothing else.
-    std::optional<explanation<T>> of_imperfect_array(const sparse_fit<T>& subspace);
+
     explanation<T> with_structure(sparse_fit<T> atoms, bool was_limited);
 
     sparse_frame<T>* d_frame = nullptr;

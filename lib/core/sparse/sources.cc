@@ -96,7 +96,7 @@ bool may_share_a_source(const atom_curve<T>& curve,
                         const candidate<T>& b)
 {
     // Two atoms do not hold all of a source between them.
-    if (b.power < chosen::floor_share * a.merged_power)
+    if (b.power < a.merged_power)
         return true;
     const matrix<T>& atoms = curve.atoms();
     const double coherence = std::norm(atoms.col(a.atom).dot(atoms.col(b.atom)));

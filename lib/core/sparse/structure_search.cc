@@ -12,6 +12,11 @@ namespace {
 //! Eigenvalues this far over the median are no channel's noise.
 constexpr double surely_signal = 10;
 
+bool is_far_over_noise(double leaked_sinr, index dim)
+{
+    return chosen::floor_share * leaked_sinr > surely_signal * double(dim);
+}
+
 template <class T>
 bool keep_if_better(const sparse_search<T>& search,
                     sparse_fit<T> trial,
@@ -142,20 +147,30 @@ bool explanation<T>::hides_the_noise() const
 {
     return std::any_of(inexact.begin(), inexact.end(), [&](const wavefront<T>& front) {
         return front.is_source && front.exact_candidates.empty() &&
-               chosen::floor_share * front.leaked_sinr >
-                   surely_signal * double(front.vectors.rows());
+               is_far_over_noise(front.leaked_sinr, front.vectors.rows());
     });
 }
 
 template <class T>
-explanation<T> with_inexact_sources(const sparse_search<T>& search,
-                                    const sparse_fit<T>& fit)
+std::optional<explanation<T>> of_imperfect_array(const sparse_search<T>& search,
+                                                 const sparse_fit<T>& subspace)
 {
-    explanation<T> result{ fit, find_wavefronts(search.model(), fit, search.test().dof,
-                                                search.parts()) };
-    if (!result.inexact.empty() && !result.inexact.back().is_source)
-        result.inexact.pop_back();
-    return result;
+    if (subspace.free_vectors == 0 ||
+        !is_far_over_noise(chosen::most_leaked_share * subspace.joint.squaredNorm() /
+                               std::abs(subspace.background[0]),
+                           search.model().dim()))
+        return {};
+    explanation<T> found{ subspace, find_wavefronts(search.model(), subspace,
+                                                    search.test().dof, search.parts()) };
+    const auto may_be_exact = [](const wavefront<T>& front) {
+        return !front.exact_candidates.empty();
+    };
+    if (!found.hides_the_noise() ||
+        std::any_of(found.inexact.begin(), found.inexact.end(), may_be_exact))
+        return {};
+    if (!found.inexact.back().is_source)
+        found.inexact.pop_back();
+    return found;
 }
 
 template <class T>
@@ -213,10 +228,10 @@ sparse_fit<T> amended(sparse_search<T>& search, sparse_fit<T> fit)
 
 template struct explanation<double>;
 template struct explanation<complex>;
-template explanation<double> with_inexact_sources(const sparse_search<double>&,
-                                                  const sparse_fit<double>&);
-template explanation<complex> with_inexact_sources(const sparse_search<complex>&,
-                                                   const sparse_fit<complex>&);
+template std::optional<explanation<double>>
+of_imperfect_array(const sparse_search<double>&, const sparse_fit<double>&);
+template std::optional<explanation<complex>>
+of_imperfect_array(const sparse_search<complex>&, const sparse_fit<complex>&);
 template sparse_fit<double> signal_subspace(sparse_search<double>&,
                                             const sparse_fit<double>&);
 template sparse_fit<complex> signal_subspace(sparse_search<complex>&,

@@ -24,10 +24,10 @@ struct explanation {
 template <class T>
 sparse_fit<T> signal_subspace(sparse_search<T>& search, const sparse_fit<T>& shape);
 
-//! The fit as it is, with the sources among its free vectors.
+//! The answer, if the array's own errors outweigh the noise and nothing is exact.
 template <class T>
-explanation<T> with_inexact_sources(const sparse_search<T>& search,
-                                    const sparse_fit<T>& fit);
+std::optional<explanation<T>> of_imperfect_array(const sparse_search<T>& search,
+                                                 const sparse_fit<T>& subspace);
 
 //! Turns into atoms those free vectors of a signal subspace that atoms explain exactly.
 template <class T>

@@ -40,6 +40,12 @@ struct path_fit {
     index size() const { return static_cast<index>(paths.size()); }
 };
 
+template <class T>
+bool is_inside(const path_fit<T>& fit)
+{
+    return fit.past_the_end < 0.5;
+}
+
 //! What is left of the free vectors beside the vectors that are known.
 template <class T>
 struct remainder {
@@ -139,7 +145,8 @@ public:
                 trial = refined(std::move(trial));
             // A far weaker eigenvector may take up a source's error, but is no part of
             // it.
-            if (best.leak < chosen::most_leaked_share &&
+            if (best.leak < chosen::most_leaked_share && is_inside(best) &&
+                log_chance(best) < std::log(chosen::likeness_level) &&
                 d_rest.sinr_of(trial) < chosen::most_leaked_share * d_rest.sinr_of(best))
                 break;
             if (leading == 1 || log_chance(trial) < log_chance(best))
@@ -324,12 +331,6 @@ matrix<T> vectors_on(const working_model<T>& model, const short_list<component>&
     sparse_fit<T> fit;
     fit.components = paths;
     return model.vectors_of(fit);
-}
-
-template <class T>
-bool is_inside(const path_fit<T>& fit)
-{
-    return fit.past_the_end < 0.5;
 }
 
 template <class T>
