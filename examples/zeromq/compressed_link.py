@@ -49,13 +49,15 @@ def main() -> None:
     snapshots = record(rng, FRAME * FRAMES, True)
 
     receiver = gr.top_block()
-    radio = blocks.vector_source_c(snapshots.ravel(), vlen=ELEMENTS)
+    radio = blocks.vector_source_c(snapshots.ravel(), repeat=True, vlen=ELEMENTS)
     compressor = clutter.compressor_c(DICTIONARY, KEPT, background=background)
     sender = zeromq.push_sink(gr.sizeof_gr_complex, KEPT, "tcp://127.0.0.1:*", 100, True)
     receiver.connect(radio, compressor, sender)
 
     far_end = gr.top_block()
-    link = zeromq.pull_source(gr.sizeof_gr_complex, KEPT, sender.last_endpoint(), 100, True)
+    link = zeromq.pull_source(
+        gr.sizeof_gr_complex, KEPT, sender.last_endpoint(), 100, True
+    )
     # ZeroMQ does not carry the end of a stream.
     head = blocks.head(gr.sizeof_gr_complex * KEPT, len(snapshots))
     finder = clutter.sparse_reconstructor_c(DICTIONARY, FRAME, pfa=PFA, dim_in=KEPT)
@@ -66,6 +68,7 @@ def main() -> None:
 
     receiver.start()
     far_end.run()
+    receiver.stop()
     receiver.wait()
 
     whole = clutter.reconstruct(

@@ -242,7 +242,9 @@ GOALS = [
         -np.inf,
         1.3,
         partial(
-            figures, AT_THE_BOUND, lambda case, got: root_mean_square(case, got.over_bound)
+            figures,
+            AT_THE_BOUND,
+            lambda case, got: root_mean_square(case, got.over_bound),
         ),
     ),
     Goal(

@@ -27,6 +27,8 @@ constexpr double one_channel_share = 0.9;
 constexpr double misfit_margin = 4;
 //! How often chance alone may make two waveforms look correlated, or add an echo.
 constexpr double suspicion_level = 1e-3;
+//! The squared correlation from which one waveform may be an echo of another.
+constexpr double echo_correlation = 0.5;
 //! Independent snapshots that each free vector needs, if there are several.
 constexpr double snapshots_per_free_vector = 3;
 

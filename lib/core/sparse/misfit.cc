@@ -73,6 +73,8 @@ misfit misfit_tests<T>::run(const working_model<T>& model,
             }
         }
     }
+    found.is_in_waveforms = found.correlated && (model.on_curves(fit) > 0 ||
+                                                 largest > chosen::echo_correlation);
     return found;
 }
 

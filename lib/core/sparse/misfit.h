@@ -16,7 +16,10 @@ struct misfit {
     //! The places in the fit of the two components whose waveforms look most correlated.
     std::optional<std::pair<index, index>> correlated;
 
-    bool any() const { return is_general || is_in_channels || correlated; }
+    //! Whether that could shift a position, or make one of the two an echo.
+    bool is_in_waveforms = false;
+
+    bool any() const { return is_general || is_in_channels || is_in_waveforms; }
 };
 
 //! The log-likelihood that a level for each of `dim` channels must bring.

@@ -93,7 +93,9 @@ def test_a_transmitter_outside_goes_into_the_background(rng, degrees):
 def test_each_channel_has_its_own_noise(rng):
     levels = np.array([1, 2, 0.5, 1, 4, 1, 0.7, 1.5])
     snapshots = gaussian(rng, (2048, 8)) * levels**0.5
-    found = reconstruct(snapshots + gaussian(rng, (2048, 1)) * SECTOR[50], SECTOR, pfa=1e-6)
+    found = reconstruct(
+        snapshots + gaussian(rng, (2048, 1)) * SECTOR[50], SECTOR, pfa=1e-6
+    )
     assert found.support.tolist() == [50] and found.status == Status.OK
     assert_allclose(found.background, np.diag(levels), rtol=0.12)
 
@@ -103,7 +105,9 @@ def test_interferers_are_learnt_without_a_curve(rng, real):
     snapshots = 100 * gaussian(rng, (128, 3), real) @ unknown
     snapshots += 4 * gaussian(rng, (128, 2), real) @ dictionary[[7, 31]]
     found = reconstruct(snapshots + gaussian(rng, (128, 16), real), dictionary, pfa=1e-6)
-    assert found.positions.tolist() == [7, 31] and found.status == Status.UNEXPLAINED_POWER
+    assert (
+        found.positions.tolist() == [7, 31] and found.status == Status.UNEXPLAINED_POWER
+    )
     assert_allclose(found.position_sigmas, 12**-0.5)
 
 

@@ -115,5 +115,7 @@ def test_a_quarter_of_the_data_shows_the_same_sources():
         timeout=60,
     ).stdout
     rows = re.findall(r"(\d+) detections in 40 frames, at (\S+) ± \S+ and (\S+)", printed)
-    assert np.array(rows, float) == pytest.approx(np.array([[80, -6.3, 4.1]] * 2), abs=0.1)
+    assert np.array(rows, float) == pytest.approx(
+        np.array([[80, -6.3, 4.1]] * 2), abs=0.1
+    )
     assert float(re.search(r"loses (\S+) dB", printed)[1]) < 1.5
