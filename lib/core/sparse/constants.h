@@ -34,6 +34,8 @@ constexpr double snapshots_per_free_vector = 3;
 
 //! The largest share of a source's power that wrong gains and phases are taken to leak.
 constexpr double most_leaked_share = 0.25;
+//! A signal lies past the end of a curve if going on would take this share of its leak.
+constexpr double most_past_the_end = 0.2;
 //! How often a vector that is unrelated to the dictionary may pass for a source.
 constexpr double likeness_level = 0.05;
 //! A real array's errors are not white, so there an echo must take this share of them.

@@ -81,25 +81,30 @@ explanation<T> robust_search<T>::run(sparse_frame<T>& frame, double pfa)
             : subspace.free_vectors;
     if (auto answer = of_imperfect_array(d_search, subspace))
         return std::move(*answer);
-    if (signals == 0)
-        adopt(beside_atoms);
+    const noise_profile beside_signals = d_profile;
     // Atoms far beyond the signals' number would only imitate what the model lacks.
-    const index limit = signals > 0 ? std::min(signals + 1, dim - 1) : dim - 1;
+    const index limit = std::min(subspace.free_vectors + 1, dim - 1);
+    if (signals == 0) {
+        adopt(beside_atoms);
+        fit = settled_support(std::move(fit), dim - 1, false);
+        if (subspace.free_vectors == 0 || !d_search.misfit_of(fit).is_general)
+            return with_structure(std::move(fit), dim - 1);
+        adopt(beside_signals);
+    }
+    return with_structure(settled_support(std::move(fit), limit, true), limit);
+}
+
+template <class T>
+sparse_fit<T>
+robust_search<T>::settled_support(sparse_fit<T> fit, index limit, bool must_fit)
+{
+    const index dim = d_frame->model().dim();
     for (int pass = 1;; ++pass) {
         const sparse_fit<T> previous = std::exchange(fit, d_search.best_support(limit));
-        const bool was_limited = d_search.met_limit();
-        const bool fits = !d_search.misfit_of(fit).any();
-        if (!fits && (signals > 0 || pass == most_passes))
-            return with_structure(std::move(fit), was_limited);
         // A fit of nearly every dimension leaves too little residual to learn from.
         if (pass == most_passes || same_support(fit, previous) ||
-            fit.size() >= dim - dim / 4) {
-            if (!fits)
-                return with_structure(std::move(fit), was_limited);
-            if (was_limited && limit < d_search.most_atoms())
-                fit = d_search.best_support(d_search.most_atoms());
-            return { std::move(fit) };
-        }
+            fit.size() >= dim - dim / 4 || (must_fit && d_search.misfit_of(fit).any()))
+            return fit;
         adopt(profile_residual(fit));
     }
 }
@@ -121,8 +126,13 @@ sparse_fit<T> robust_search<T>::profile_beside_signals(const sparse_fit<T>& pilo
 }
 
 template <class T>
-explanation<T> robust_search<T>::with_structure(sparse_fit<T> atoms, bool was_limited)
+explanation<T> robust_search<T>::with_structure(sparse_fit<T> atoms, index limit)
 {
+    const bool was_limited = d_search.met_limit() && limit < d_search.most_atoms();
+    if (!d_search.misfit_of(atoms).any())
+        return { was_limited ? d_search.best_support(d_search.most_atoms())
+                             : std::move(atoms) };
+
     if (d_search.most_joint_rank() == 0)
         return { std::move(atoms) };
     const sparse_fit<T> subspace = signal_subspace(d_search, atoms);

@@ -31,7 +31,10 @@ private:
     //! Adopts the profile of the noise beside the signal subspace, and returns that.
     sparse_fit<T> profile_beside_signals(const sparse_fit<T>& pilot);
 
-    explanation<T> with_structure(sparse_fit<T> atoms, bool was_limited);
+    //! Searches and profiles in turn. With `must_fit`, a misfit's residual is not used.
+    sparse_fit<T> settled_support(sparse_fit<T> fit, index limit, bool must_fit);
+    //! Adds what `atoms` lack. They are the last search's, which had this limit.
+    explanation<T> with_structure(sparse_fit<T> atoms, index limit);
 
     sparse_frame<T>* d_frame = nullptr;
     double d_pfa = 0;

@@ -29,8 +29,8 @@ struct path_fit {
     index leading = 1;
     Eigen::VectorX<T> gains;
     Eigen::VectorX<T> mixture; //!< Of unit length.
-    matrix<T> outside;         //!< What each path has beside the leading eigenvectors.
-    double leak = 1;           //!< The same of the mixture, as a share of its power.
+    matrix<T> vectors;
+    double leak = 1; //!< The share of its power beside the leading eigenvectors.
     // Gauss and Newton's equations for the offsets.
     Eigen::MatrixXd information;
     Eigen::VectorXd descent;
@@ -43,7 +43,7 @@ struct path_fit {
 template <class T>
 bool is_inside(const path_fit<T>& fit)
 {
-    return fit.past_the_end < 0.5;
+    return fit.past_the_end < chosen::most_past_the_end;
 }
 
 //! What is left of the free vectors beside the vectors that are known.
@@ -161,17 +161,22 @@ public:
         const index rows = dim() - fit.leading;
         if (fit.size() >= rows || 2 * fit.size() >= dim())
             return {};
-        const matrix<T> outside = d_atoms.bottomRows(rows);
-        matrix<T> taken = orthonormal_basis<T>(
-            product(fit.outside, orthonormal_basis<T>(fit.gains, fit.size())),
-            fit.size());
-        const Eigen::ArrayXXd overlaps = product(taken.adjoint(), outside).cwiseAbs2();
-        const Eigen::ArrayXd whole = outside.colwise().squaredNorm();
+        // The last column becomes what the paths leave of the signal that they match.
+        const index size = fit.size() + fit.leading;
+        matrix<T> taken = matrix<T>::Zero(dim(), size);
+        taken.leftCols(fit.size()) = fit.vectors;
+        taken.topRightCorner(fit.leading, fit.leading) =
+            orthonormal_basis<T>(fit.mixture.head(fit.leading), fit.leading)
+                .rowwise()
+                .reverse();
+        const Eigen::ArrayXXd overlaps =
+            product(orthonormal_basis(taken, size).adjoint(), d_atoms).cwiseAbs2();
+        const Eigen::ArrayXd whole = d_atoms.colwise().squaredNorm();
         Eigen::ArrayXd gains =
-            overlaps.row(0).transpose() /
-            (whole - overlaps.bottomRows(fit.size() - 1).colwise().sum().transpose() +
+            overlaps.row(size - 1).transpose() /
+            (whole - overlaps.topRows(size - 1).colwise().sum().transpose() +
              1e-9 * whole.maxCoeff() + 1e-300);
-        // A path's close neighbours on its curve only repeat its own leak.
+        // Two paths that start side by side on a curve are slow to part.
         for (const component& path : fit.paths) {
             const Eigen::ArrayXd likeness =
                 product(d_model.atoms().col(path.atom).adjoint(), d_model.atoms())
@@ -232,15 +237,15 @@ private:
             columns.col(size + i) = slope;
         }
         columns = product(d_transform, columns);
-        const matrix<T> vectors = columns.leftCols(size);
-        fit.outside = vectors.bottomRows(rows);
+        fit.vectors = columns.leftCols(size);
+        const matrix<T>& vectors = fit.vectors;
 
         // The principal angles between the paths' span and the leading eigenvectors.
         const matrix<T> gram = product(vectors.adjoint(), vectors);
         const matrix<T> unmixing =
             whitening_matrix<T>(gram + 1e-300 * matrix<T>::Identity(size, size), 1e-12)
                 .adjoint();
-        matrix<T> leaks = product(fit.outside, unmixing);
+        matrix<T> leaks = product(vectors.bottomRows(rows), unmixing);
         const matrix<T> turn =
             hermitian_spectrum(product(leaks.adjoint(), leaks)).vectors;
         leaks = product(leaks, turn);
