@@ -141,12 +141,15 @@ explanation<T> robust_search<T>::with_structure(sparse_fit<T> atoms, index limit
         return d_search.penalised(atoms) <= d_search.penalised(rival.fit);
     };
     // Free vectors that fill most dimensions fit anything, so there atoms come first.
+    // With some atoms they can also take up the noise, and then any leak looks large.
+    const bool is_imperfect =
+        rival.hides_the_noise() && 2 * rival.fit.background[0] > subspace.background[0];
     const bool is_crowded =
-        2 * subspace.free_vectors > d_frame->model().dim() && !rival.hides_the_noise() &&
+        2 * subspace.free_vectors > d_frame->model().dim() && !is_imperfect &&
         (rival.fit.free_vectors > 0 || d_search.misfit_of(rival.fit).is_general);
     if (!is_crowded && !is_better())
         return rival;
-    if (is_crowded && was_limited)
+    if (is_crowded && limit < d_search.most_atoms())
         atoms = d_search.best_support(d_search.most_atoms());
     if (d_search.misfit_of(atoms).any())
         atoms = amended(d_search, std::move(atoms));
