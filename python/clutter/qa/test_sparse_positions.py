@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Sources between the atoms, and beside what the dictionary lacks."""
 import numpy as np
+import pazos
 import pytest
 import sparse_positions as scenes
 from gnuradio import clutter
 from gnuradio.clutter import Status, reconstruct
 from harness import run, single
 from numpy.testing import assert_allclose
-from simulation import gaussian, unit_rows
+from simulation import SPIKY, gaussian, unit_rows
 
 SECTOR = clutter.line_array(8, np.arange(-40, 41))
 
@@ -65,6 +66,38 @@ def test_the_block_agrees_with_the_function(rng, draw):
     assert len(messages) >= len(scene.truth) and block.status() == expected.status
     assert_allclose([one["position"] for one in messages], expected.positions)
     assert_allclose([one["position_sigma"] for one in messages], expected.position_sigmas)
+
+
+def test_three_equal_coherent_paths_are_parted(rng):
+    def steer(degrees):
+        return np.asarray(clutter.line_array(10, degrees))
+
+    mixture = np.exp(6j * rng.random(3)) @ steer([-35, 10.3, 45])
+    snapshots = 10 * gaussian(rng, (128, 1)) * mixture + gaussian(rng, (128, 10))
+    found = reconstruct(snapshots, steer(np.arange(-90, 91)), pfa=1e-6)
+    assert_allclose(found.positions, [55, 100.3, 135], atol=0.2)
+    assert_allclose(found.powers[found.support], 100, rtol=0.3)
+
+
+def test_interferers_in_spiky_noise_add_no_source(rng):
+    outside = np.asarray(clutter.line_array(8, [60, -55, -80]))
+    frames = 30 * gaussian(rng, (10, 256, 3)) @ outside + SPIKY.draw(rng, (10, 256, 8))
+    frames += 3 * gaussian(rng, (10, 256, 1)) * SECTOR[50]
+    found = reconstruct(frames, SECTOR, pfa=1e-6)
+    assert np.concatenate(found.support).tolist() == [50] * 10
+
+
+def test_the_command_gives_error_bars_and_tells_of_unexplained_power(rng, job, capsys):
+    snapshots = 3 * gaussian(rng, (256, 1)) * SECTOR[50] + gaussian(rng, (256, 8))
+    np.save("x.npy", single(snapshots + 10 * gaussian(rng, (8,))))
+    np.save("atoms.npy", SECTOR)
+    rows = job("reconstruct", "x.npy", "--dictionary", "atoms.npy", "--pfa", 1e-6)
+    assert "no atom explains" in capsys.readouterr().out and len(rows["id"]) == 4
+    assert (np.abs(rows["position"] - 50) < 4 * rows["position_sigma"]).all()
+
+
+def test_compression_gains_when_the_noise_comes_after_it():
+    assert all(figure.value > 1 for figure in pazos.gains_with_noise_after())
 
 
 def test_real_atoms_are_refined_too(rng):
