@@ -29,7 +29,7 @@ struct path_fit {
     index leading = 1;
     Eigen::VectorX<T> gains;
     Eigen::VectorX<T> mixture; //!< Of unit length.
-    matrix<T> vectors;
+    matrix<T> columns;         //!< The paths' vectors, then their slopes.
     double leak = 1; //!< The share of its power beside the leading eigenvectors.
     // Gauss and Newton's equations for the offsets.
     Eigen::MatrixXd information;
@@ -162,9 +162,13 @@ public:
         if (fit.size() >= rows || 2 * fit.size() >= dim())
             return {};
         // The last column becomes what the paths leave of the signal that they match.
-        const index size = fit.size() + fit.leading;
+        // They may move as well, where there is room to tell.
+        const bool can_move = 2 * fit.size() + fit.leading + 1 < dim() &&
+                              d_model.curve.passes_through(fit.paths[0].atom);
+        const index held = (can_move ? 2 : 1) * fit.size();
+        const index size = held + fit.leading;
         matrix<T> taken = matrix<T>::Zero(dim(), size);
-        taken.leftCols(fit.size()) = fit.vectors;
+        taken.leftCols(held) = fit.columns.leftCols(held);
         taken.topRightCorner(fit.leading, fit.leading) =
             orthonormal_basis<T>(fit.mixture.head(fit.leading), fit.leading)
                 .rowwise()
@@ -237,8 +241,8 @@ private:
             columns.col(size + i) = slope;
         }
         columns = product(d_transform, columns);
-        fit.vectors = columns.leftCols(size);
-        const matrix<T>& vectors = fit.vectors;
+        fit.columns = columns;
+        const matrix<T> vectors = columns.leftCols(size);
 
         // The principal angles between the paths' span and the leading eigenvectors.
         const matrix<T> gram = product(vectors.adjoint(), vectors);

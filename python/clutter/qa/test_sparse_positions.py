@@ -160,4 +160,6 @@ def test_a_source_between_the_rows_of_a_grid_is_one_source(rng):
     v, u = (axis.ravel() for axis in np.mgrid[-8:9, -8:9] / 10)
     frames = 30 * gaussian(rng, (10, 64, 1)) * steer([0.23], [0.13])
     found = reconstruct(frames + gaussian(rng, (10, 64, 16)), steer(u, v), pfa=1e-6)
-    assert_allclose(np.concatenate(found.positions), [9 * 17 + 10.3] * 10, atol=0.05)
+    assert np.concatenate(found.support).tolist() == [9 * 17 + 10] * 10
+    errors = np.concatenate(found.positions) - (9 * 17 + 10.3)
+    assert (np.abs(errors) < np.concatenate(found.position_sigmas)).all()
