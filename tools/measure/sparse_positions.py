@@ -83,8 +83,8 @@ def line(places: Array) -> Manifold:
 
 
 def apart(rng: Generator, count: int, low: float, high: float, gap: float) -> Array:
-    spare = np.sort(rng.uniform(low, high - gap * (count - 1), count))
-    return spare + gap * np.arange(count)
+    spare: Array = np.sort(rng.uniform(low, high - gap * (count - 1), count))
+    return np.array(spare + gap * np.arange(count))
 
 
 def independent(rng: Generator, count: int, low_db: float, high_db: float) -> Array:
@@ -193,7 +193,7 @@ def outcome(draw: Callable[[Generator], Scene], frames: int = 200) -> Outcome:
         )
         steps = np.gradient(scene.grid)
         grid = np.r_[scene.grid[0] - steps[0], scene.grid, scene.grid[-1] + steps[-1]]
-        degrees = np.interp(result.positions + 1, np.arange(len(grid)), grid)
+        degrees = np.interp(np.add(result.positions, 1), np.arange(len(grid)), grid)
         sigmas = result.position_sigmas * steps[result.support]
         left = np.ones(len(degrees), bool)
         for truth, bound in zip(scene.truth, scene.bound()):
