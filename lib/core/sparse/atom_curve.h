@@ -48,6 +48,7 @@ public:
 
 private:
     //! Newton's form, in a parameter that is 0 at the atom.
+    // NOLINTNEXTLINE(bugprone-exception-escape): moving a short list never allocates.
     struct piece {
         matrix<T> coefficients;
         short_list<double> knots;

@@ -2,6 +2,8 @@
 
 #include "core/sparse/robust_search.h"
 
+#include "core/sparse/constants.h"
+
 namespace gr::clutter::core {
 
 namespace {
@@ -76,7 +78,8 @@ explanation<T> robust_search<T>::run(sparse_frame<T>& frame, double pfa)
     // Whatever signal is left in a residual makes the frame look worth less.
     const double worth = beside_atoms.effective_snapshots;
     const index signals =
-        d_profile.effective_snapshots < worth && worth < double(frame.count())
+        d_profile.effective_snapshots < chosen::far_more_worth * worth &&
+                worth < double(frame.count())
             ? 0
             : subspace.free_vectors;
     if (auto answer = of_imperfect_array(d_search, subspace))

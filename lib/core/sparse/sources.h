@@ -10,6 +10,7 @@ constexpr double rounding_sigma = 0.28867513459481287;
 
 //! What a frame holds, in working units.
 template <class T>
+// NOLINTNEXTLINE(bugprone-exception-escape): moving a short list never allocates.
 struct source_list {
     std::vector<source> sources; //!< In the order of their atoms, which are distinct.
     matrix<T> vectors;           //!< One for each source, of about unit length.

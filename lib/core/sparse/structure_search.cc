@@ -226,8 +226,10 @@ sparse_fit<T> amended(sparse_search<T>& search, sparse_fit<T> fit)
     return add_atoms(search, fit) ? search.pruned(std::move(fit)) : fit;
 }
 
+// NOLINTBEGIN(bugprone-exception-escape): moving a short list never allocates.
 template struct explanation<double>;
 template struct explanation<complex>;
+// NOLINTEND(bugprone-exception-escape)
 template std::optional<explanation<double>>
 of_imperfect_array(const sparse_search<double>&, const sparse_fit<double>&);
 template std::optional<explanation<complex>>

@@ -11,6 +11,7 @@
 namespace gr::clutter::core {
 
 template <class T>
+// NOLINTNEXTLINE(bugprone-exception-escape): moving a short list never allocates.
 struct explanation {
     sparse_fit<T> fit;
     //! The sources among its free vectors.

@@ -24,6 +24,7 @@ constexpr double hopeless_leak = 50;
 
 //! The mixture of some paths that lies closest to the leading eigenvectors.
 template <class T>
+// NOLINTNEXTLINE(bugprone-exception-escape): moving a short list never allocates.
 struct path_fit {
     short_list<component> paths;
     index leading = 1;
@@ -478,8 +479,10 @@ std::vector<wavefront<T>> find_wavefronts(const working_model<T>& model,
     return found;
 }
 
+// NOLINTBEGIN(bugprone-exception-escape): moving a short list never allocates.
 template struct wavefront<double>;
 template struct wavefront<complex>;
+// NOLINTEND(bugprone-exception-escape)
 template std::vector<wavefront<double>>
 find_wavefronts(const working_model<double>&, const sparse_fit<double>&, double, int);
 template std::vector<wavefront<complex>>

@@ -7,6 +7,7 @@ namespace gr::clutter::core {
 
 //! One waveform in a fit's free vectors, and the paths by which it may have come.
 template <class T>
+// NOLINTNEXTLINE(bugprone-exception-escape): moving a short list never allocates.
 struct wavefront {
     short_list<component> paths;
     short_list<double> offset_sigmas;
