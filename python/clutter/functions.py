@@ -147,9 +147,9 @@ def reconstruct(
         interference: (J, Q, N), Q vectors for each of J interferers, whose
             amplitudes share one unknown Q x Q covariance.
         pfa: the probability of a false alarm for one atom.
-        method: "search", which learns what its noise is like; "plain_search", which
-            takes it to be Gaussian and independent; or "em", Pazos et al.'s algorithm,
-            which with pfa=None never prunes.
+        method: "search", which learns its noise and any interference; "plain_search",
+            which takes the model to be exact and the noise Gaussian and independent; or
+            "em", Pazos et al.'s algorithm, which with pfa=None never prunes.
         threads: as in estimate_covariance.
     """
     fields = _native.reconstruct(
@@ -157,7 +157,7 @@ def reconstruct(
     )
     if np.ndim(snapshots) == 3:
         return Reconstruction(*fields)
-    support, powers, amplitudes, background, status, positions, rank, worth, costs = (
+    support, powers, amplitudes, background, status, positions, rank, worth, *rest = (
         field[0] for field in fields
     )
     return Reconstruction(
@@ -169,5 +169,5 @@ def reconstruct(
         positions,
         int(rank),
         float(worth),
-        costs,
+        *rest,
     )
