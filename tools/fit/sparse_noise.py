@@ -8,20 +8,24 @@ from simulation import Noise, unit_rows
 from sparse_rates import supports
 
 #: For each requested rate: how many scenes, and the false alarms that each should give.
-SCENES = {1e-3: (80, 100), 1e-4: (30, 40)}
+SCENES = {1e-3: (70, 80), 1e-4: (12, 40)}
 
 
-def random_scene(rng: Generator, pfa: float, events: int) -> tuple[Array, Array]:
-    """A dictionary, and frames of noise that is spiky or correlated in time."""
+def random_scene(rng: Generator, pfa: float, events: int) -> tuple[Array, Array, int]:
+    """A dictionary, frames whose noise is spiky or correlated, and their sources."""
     dim, atoms, real = rng.integers(6, 19), rng.integers(40, 121), rng.random() < 0.5
-    count = int(2 ** rng.uniform(4.2, 7))
+    count = int(2 ** (4.3 + 2.7 * rng.random() ** 2))
     noise = [
         Noise(texture=rng.uniform(0.4, 1.5)),
         Noise(pole=rng.uniform(0.5, 0.92)),
         Noise(band=rng.uniform(0.2, 0.6)),
     ][rng.integers(3)]
     frames = noise.draw(rng, (round(events / (atoms * pfa)), count, dim), real)
-    return unit_rows(rng, atoms, dim, real), frames.astype("f4" if real else "c8")
+    dictionary, sources = unit_rows(rng, atoms, dim, real), int(rng.integers(2))
+    frames += (
+        10 * sources * noise.draw(rng, (len(frames), count, 1), real) * dictionary[0]
+    )
+    return dictionary, frames.astype("f4" if real else "c8"), sources
 
 
 def main() -> None:
@@ -33,20 +37,22 @@ def main() -> None:
     ]
 
     def log_ratios() -> Array:
-        ratios = [
-            (0.5 + sum(map(len, supports(frames, atoms, pfa=pfa, threads=1)))) / events
-            for pfa, events, atoms, frames in scenes
-        ]
+        ratios = []
+        for pfa, events, atoms, frames, sources in scenes:
+            found = supports(frames, atoms, pfa=pfa, threads=1)
+            ratios.append(
+                (0.5 + sum(max(0, len(each) - sources) for each in found)) / events
+            )
         return np.array(np.log(ratios))
 
     start = {
-        "weighting_noise": 1,
-        "correlation_gain": 1,
+        "weighting_noise": 1.3,
+        "correlation_gain": 0.85,
         "few_snapshots_allowance": 0.5,
-        "complex_skew_gain": 1.5,
-        "real_skew_gain": 1.5,
+        "complex_skew_gain": 1.75,
+        "real_skew_gain": 2,
     }
-    fit("lib/core/sparse/fitted.h", start, log_ratios, step=0.15)
+    fit("lib/core/sparse/fitted.h", start, log_ratios, step=0.15, iterations=2)
 
 
 if __name__ == "__main__":

@@ -37,23 +37,22 @@ bool serial_correlation::is_significant() const
 
 double serial_correlation::variance_factor(index most_lags, index length, double gain)
 {
+    constexpr index few_lags = 8; // These are all summed, so that the sum has no bias.
     const auto energies = values(*d_energies);
     const double squares = energies.square().sum();
     double sum = 0;
     // A band's correlation passes through zero, so the lags go on past the first one that
     // chance can explain.
     index end = std::min({ count(), length, most_lags + 1 });
-    for (index lag = 1, last_seen = 1; lag < end && squares > 0; ++lag) {
+    for (index lag = 1; lag < end && squares > 0; ++lag) {
         if (lag == index(d_correlations.size()))
             measure_next_lag();
         const index pairs = count() - lag;
         const double squared = std::norm(at(lag));
         const double chance = std::min(1 + 2 * std::max(sum, 0.0), double(pairs)) /
                               (d_dims * double(pairs));
-        if (squared > chosen::serial_significance * chance)
-            last_seen = lag;
-        if (lag > 3 * (last_seen + 2))
-            break;
+        if (most_lags > few_lags && lag > 1 && squared < chance)
+            end = std::min(end, 3 * lag);
         const double overlap =
             length < count()
                 ? 1 - double(lag) / double(length)
