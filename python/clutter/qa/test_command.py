@@ -26,17 +26,17 @@ def test_detect_finds_the_mountaintop_target(job, data):
     assert cells[0] == 146 and np.abs(cells - 146).max() <= 2
 
 
-def test_detect_tracks_the_floating_sphere(job, data):
+# The sphere bobs, and the more sensitive method also finds it in the next bins.
+@pytest.mark.parametrize("method, spread_hz", [("anmf", 0), ("auto", 62.5)])
+def test_detect_tracks_the_floating_sphere(job, data, method, spread_hz):
     table = job(
         "detect",
         data / "ipix/40_target.sigmf-meta",
-        "--pulses",
-        16,
-        "--train-on",
+        *f"--pulses 16 --method {method} --train-on".split(),
         data / "ipix/40_clutter.sigmf-meta",
     )
+    assert np.mean(np.abs(table["doppler_hz"]) <= spread_hz) > 0.8
     track = table["index"][table["doppler_hz"] == 0]
-    assert len(track) > 0.8 * len(table["index"])
     assert np.histogram(track, 8, (0, 8192))[0].min() > 100
 
 

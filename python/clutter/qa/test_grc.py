@@ -8,6 +8,7 @@ import csv
 import inspect
 import itertools
 import json
+import os
 import re
 import runpy
 import shutil
@@ -541,6 +542,8 @@ def run_example(script):
             for one in found
         ]
     script.with_suffix(".json").write_text(json.dumps(report))
+    # At exit, a Qt sink's destructor crashes if Python has freed its widget first.
+    os._exit(0)
 
 
 def buried(scene, found):
