@@ -14,10 +14,10 @@ SCENES = {1e-3: (70, 80), 1e-4: (12, 40)}
 def random_scene(rng: Generator, pfa: float, events: int) -> tuple[Array, Array, int]:
     """A dictionary, frames whose noise is spiky or correlated, and their sources."""
     dim, atoms, real = rng.integers(6, 19), rng.integers(40, 121), rng.random() < 0.5
-    count = int(2 ** (4.3 + 2.7 * rng.random() ** 2))
+    count = int(2 ** (4.3 + 2.7 * rng.random() ** 3))
     noise = [
         Noise(texture=rng.uniform(0.4, 1.5)),
-        Noise(pole=rng.uniform(0.5, 0.92)),
+        Noise(pole=0.92 - 0.42 * rng.random() ** 2),
         Noise(band=rng.uniform(0.2, 0.6)),
     ][rng.integers(3)]
     frames = noise.draw(rng, (round(events / (atoms * pfa)), count, dim), real)
@@ -36,14 +36,15 @@ def main() -> None:
         for _ in range(count)
     ]
 
-    def log_ratios() -> Array:
+    def errors() -> Array:
         ratios = []
         for pfa, events, atoms, frames, sources in scenes:
             found = supports(frames, atoms, pfa=pfa, threads=1)
             ratios.append(
                 (0.5 + sum(max(0, len(each) - sources) for each in found)) / events
             )
-        return np.array(np.log(ratios))
+        # The goal is a band that every scene keeps, so the worst ones count most.
+        return np.array(np.log(ratios) * np.abs(np.log(ratios)))
 
     start = {
         "weighting_noise": 1.3,
@@ -52,7 +53,7 @@ def main() -> None:
         "complex_skew_gain": 1.75,
         "real_skew_gain": 2,
     }
-    fit("lib/core/sparse/fitted.h", start, log_ratios, step=0.15, iterations=2)
+    fit("lib/core/sparse/fitted.h", start, errors, step=0.15, iterations=2)
 
 
 if __name__ == "__main__":

@@ -54,8 +54,10 @@ constexpr double adjacent_coherence = 0.6;
 constexpr double close_coherence = 0.9;
 constexpr double far_weaker = 0.1;
 
-//! A residual holds a signal if the frame is worth this much more without it.
-constexpr double far_more_worth = 2.2;
+// A residual holds a signal if, without it, the frame is worth this much more and the
+// noise is this much lower.
+constexpr double far_more_worth = 1.5;
+constexpr double least_drop = 5;
 
 //! Noise is spiky if its power varies by this many standard errors more than Gaussian.
 constexpr double spiky_margin = 1.5;

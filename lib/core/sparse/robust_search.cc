@@ -75,13 +75,14 @@ explanation<T> robust_search<T>::run(sparse_frame<T>& frame, double pfa)
     const noise_profile beside_atoms = first;
     const sparse_fit<T> subspace =
         is_lacking ? profile_beside_signals(fit) : sparse_fit<T>();
-    // Whatever signal is left in a residual makes the frame look worth less.
+    // Whatever signal is left in a residual makes the frame look worth less. So do the
+    // slow parts of correlated noise, but they do not stand far above the rest of it.
     const double worth = beside_atoms.effective_snapshots;
+    const bool held_signals =
+        is_lacking && d_profile.effective_snapshots >= chosen::far_more_worth * worth &&
+        chosen::least_drop * subspace.background[0] <= fit.background[0];
     const index signals =
-        d_profile.effective_snapshots < chosen::far_more_worth * worth &&
-                worth < double(frame.count())
-            ? 0
-            : subspace.free_vectors;
+        held_signals || worth == double(frame.count()) ? subspace.free_vectors : 0;
     if (auto answer = of_imperfect_array(d_search, subspace))
         return std::move(*answer);
     const noise_profile beside_signals = d_profile;
