@@ -76,11 +76,13 @@ explanation<T> robust_search<T>::run(sparse_frame<T>& frame, double pfa)
     const sparse_fit<T> subspace =
         is_lacking ? profile_beside_signals(fit) : sparse_fit<T>();
     // Whatever signal is left in a residual makes the frame look worth less. So do the
-    // slow parts of correlated noise, but they do not stand far above the rest of it.
+    // slow parts of correlated noise. Those take many vectors for the frame's length, and
+    // do not stand far above the rest of the noise.
     const double worth = beside_atoms.effective_snapshots;
     const bool held_signals =
         is_lacking && d_profile.effective_snapshots >= chosen::far_more_worth * worth &&
-        chosen::least_drop * subspace.background[0] <= fit.background[0];
+        (chosen::snapshots_per_signal * subspace.free_vectors <= frame.count() ||
+         chosen::least_drop * subspace.background[0] <= fit.background[0]);
     const index signals =
         held_signals || worth == double(frame.count()) ? subspace.free_vectors : 0;
     if (auto answer = of_imperfect_array(d_search, subspace))
