@@ -14,11 +14,11 @@ SCENES = {1e-3: (70, 80), 1e-4: (12, 40)}
 def random_scene(rng: Generator, pfa: float, events: int) -> tuple[Array, Array, int]:
     """A dictionary, frames whose noise is spiky or correlated, and their sources."""
     dim, atoms, real = rng.integers(6, 19), rng.integers(40, 121), rng.random() < 0.5
-    count = int(2 ** (4.3 + 2.7 * rng.random() ** 3))
+    count = int(2 ** (4.3 + 2.7 * rng.random() ** 2))
     noise = [
         Noise(texture=rng.uniform(0.4, 1.5)),
         Noise(pole=0.92 - 0.42 * rng.random() ** 2),
-        Noise(band=rng.uniform(0.2, 0.6)),
+        Noise(band=0.2 + 0.4 * rng.random() ** 2),
     ][rng.integers(3)]
     frames = noise.draw(rng, (round(events / (atoms * pfa)), count, dim), real)
     dictionary, sources = unit_rows(rng, atoms, dim, real), int(rng.integers(2))

@@ -6,12 +6,12 @@
 namespace gr::clutter::core::fitted {
 
 //! The weights are estimates themselves.
-constexpr double weighting_noise = 1.03;
+constexpr double weighting_noise = 1.29;
 //! The search's price has its own allowance for few snapshots.
-constexpr double correlation_gain = 0.76;
-constexpr double few_snapshots_allowance = 0.36;
+constexpr double correlation_gain = 0.8;
+constexpr double few_snapshots_allowance = 0.02;
 //! The tail lies beyond the third cumulant's reach.
-constexpr double complex_skew_gain = 2.15;
-constexpr double real_skew_gain = 2.36;
+constexpr double complex_skew_gain = 1.8;
+constexpr double real_skew_gain = 2.11;
 
 } // namespace gr::clutter::core::fitted
