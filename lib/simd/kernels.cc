@@ -356,10 +356,13 @@ void forward(const basic_planar<Real>& u,
                     : substitute<Real, false, true>)(u, b, x, energies);
 }
 
-void backward_kernel(const planar_matrix& u, const planar_matrix& b, planar_matrix& x)
+template <class Real>
+void backward(const basic_planar<Real>& u,
+              const basic_planar<Real>& b,
+              basic_planar<Real>& x)
 {
-    (u.is_complex() ? substitute<double, true, false>
-                    : substitute<double, false, false>)(u, &b, x, nullptr);
+    (u.is_complex() ? substitute<Real, true, false>
+                    : substitute<Real, false, false>)(u, &b, x, nullptr);
 }
 
 bool cholesky_kernel(planar_matrix& a)
@@ -386,6 +389,8 @@ void powers_kernel(const planar_matrix& a, const double* factors, planar_matrix&
 
 constexpr auto& forward_64 = forward<double>;
 constexpr auto& forward_32 = forward<float>;
+constexpr auto& backward_64 = backward<double>;
+constexpr auto& backward_32 = backward<float>;
 constexpr auto& scatter_64 = scatter<double>;
 constexpr auto& scatter_32 = scatter<float>;
 constexpr auto& dots_64 = dots<double>;
@@ -403,7 +408,8 @@ HWY_EXPORT(product_kernel);
 HWY_EXPORT(adjoint_product_32);
 HWY_EXPORT(forward_64);
 HWY_EXPORT(forward_32);
-HWY_EXPORT(backward_kernel);
+HWY_EXPORT(backward_64);
+HWY_EXPORT(backward_32);
 HWY_EXPORT(cholesky_kernel);
 HWY_EXPORT(scatter_64);
 HWY_EXPORT(scatter_32);
@@ -491,10 +497,13 @@ void solve_adjoint_on_lower(const planar_matrix& u, planar_matrix& x)
     HWY_DYNAMIC_DISPATCH(forward_64)(u, nullptr, x, nullptr);
 }
 
-void solve(const planar_matrix& u, const planar_matrix& b, planar_matrix& x)
+template <class Real>
+void solve(const basic_planar<Real>& u,
+           const basic_planar<Real>& b,
+           basic_planar<Real>& x)
 {
     x.resize(b.rows(), b.cols(), b.is_complex());
-    HWY_DYNAMIC_DISPATCH(backward_kernel)(u, b, x);
+    CLUTTER_DISPATCH(Real, backward)(u, b, x);
 }
 
 template <class Real>
@@ -520,6 +529,8 @@ template void
 whiten(const planar_matrix&, const planar_matrix&, planar_matrix&, planar_matrix&);
 template void
 whiten(const planar_floats&, const planar_floats&, planar_floats&, planar_floats&);
+template void solve(const planar_matrix&, const planar_matrix&, planar_matrix&);
+template void solve(const planar_floats&, const planar_floats&, planar_floats&);
 template void column_dots(const planar_matrix&, const planar_matrix&, planar_matrix&);
 template void column_dots(const planar_floats&, const planar_floats&, planar_floats&);
 

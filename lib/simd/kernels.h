@@ -63,7 +63,10 @@ void invert_adjoint(const planar_matrix& u, planar_matrix& x, planar_matrix& ene
 void solve_adjoint_on_lower(const planar_matrix& u, planar_matrix& x);
 
 //! x = u^-1 b. x may be b.
-void solve(const planar_matrix& u, const planar_matrix& b, planar_matrix& x);
+template <class Real>
+void solve(const basic_planar<Real>& u,
+           const basic_planar<Real>& b,
+           basic_planar<Real>& x);
 
 //! dots[j] = Re(a_j^H b_j) for each column j.
 template <class Real>

@@ -52,12 +52,18 @@ void margins_kernel(const output_model& model,
     const auto clutter = all(slope);
 
     auto ratios = zero;
-    for (index k = 0; k < count; k += lanes<float>)
-        ratios = hn::Add(ratios,
-                         hn::Min(hn::Div(load(powers + k),
-                                         hn::MulAdd(clutter, load(textures + k), noise)),
-                                 all(most)));
+    auto highest = zero;
+    for (index k = 0; k < count; k += lanes<float>) {
+        const auto ratio =
+            hn::Div(load(powers + k), hn::MulAdd(clutter, load(textures + k), noise));
+        ratios = hn::Add(ratios, hn::Min(ratio, all(most)));
+        highest = hn::Max(highest, ratio);
+    }
     const float level = std::max(float(total(ratios)) / float(count), least_level);
+    // No doubt of the level or the texture lowers a threshold.
+    if (hn::AllTrue(tag<float>(),
+                    hn::Lt(highest, all(model.least_margin * level * model.score))))
+        return;
 
     // Student's law, with Satterthwaite's number of values for the sum of the two parts.
     const float share = 1 / (1 + model.noise / (slope * model.mean_texture));

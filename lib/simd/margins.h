@@ -15,6 +15,7 @@ struct output_model {
     float high_texture = 1; //!< A cell that does not look louder seldom has more.
     //! The threshold's -ln of a chance, and the values behind a texture.
     float score = 1, texture_effective_size = 1;
+    float least_margin = 0; //!< A lower one is of no interest.
 };
 
 //! One row of `outputs`, from a filter that these cells have trained.

@@ -88,6 +88,33 @@ HWY_INLINE void unzip([[maybe_unused]] Vector first,
 #endif
 }
 
+//! As many vectors as each has lanes.
+template <class Real>
+struct square {
+    static constexpr index width = lanes<Real>;
+    vec<Real> lines[width];
+
+    template <class Line>
+    HWY_INLINE explicit square(const Line& line)
+    {
+        CLUTTER_UNROLL
+        for (index i = 0; i < width; ++i)
+            lines[i] = line(i);
+    }
+
+    HWY_INLINE void transpose()
+    {
+        CLUTTER_UNROLL
+        for (index round = 1; round < width; round *= 2) {
+            const square before([&](index i) HWY_ATTR { return lines[i]; });
+            CLUTTER_UNROLL
+            for (index i = 0; i < width / 2; ++i)
+                unzip(before.lines[2 * i], before.lines[2 * i + 1], lines[i],
+                      lines[i + width / 2]);
+        }
+    }
+};
+
 //! Stores each vector's total, in far fewer steps than total() on each. It overwrites the
 //! vectors, and fills whole ones in `totals`.
 template <class Real, index Count, index Lanes = lanes<Real>>
@@ -144,6 +171,18 @@ struct pack {
     HWY_INLINE pack scaled(vec<Real> factor) const
     {
         return { hn::Mul(re, factor), hn::Mul(im, factor) };
+    }
+
+    HWY_INLINE void add_scaled(const pack& other, vec<Real> factor)
+    {
+        re = hn::MulAdd(other.re, factor, re);
+        im = hn::MulAdd(other.im, factor, im);
+    }
+
+    HWY_INLINE pack times(const pack& other) const
+    {
+        return { hn::NegMulAdd(im, other.im, hn::Mul(re, other.re)),
+                 hn::MulAdd(im, other.re, hn::Mul(re, other.im)) };
     }
 };
 

@@ -69,24 +69,38 @@ join_channels(const channel_spectra& spectra, float factor, float* powers, Join 
 
 } // namespace
 
-void scaled_copy_kernel(const std::complex<float>* values,
-                        index count,
-                        float gain,
-                        const float* factors_re,
-                        const float* factors_im,
-                        float* re,
-                        float* im)
+void gather_kernel(const band_of_cells& band, float* staged, planar_floats& columns)
 {
-    for (index i = 0; i < count; i += width) {
-        number value;
-        hn::LoadInterleaved2(d, reinterpret_cast<const float*>(values + i), value.re,
-                             value.im);
-        number product;
-        product.add_product<1, false>(
-            value.scaled(all(gain)),
-            { hn::LoadU(d, factors_re + i), hn::LoadU(d, factors_im + i) });
-        hn::StoreU(product.re, d, re + i);
-        hn::StoreU(product.im, d, im + i);
+    // So many bins are copied from each cell at once, and then dealt out to their rows.
+    constexpr index group = 4;
+    const index count = columns.cols();
+    const index channels = band.channels;
+    const index cell_step = channels * band.all.stride();
+    const index row_step = channels * columns.stride();
+    for (index line = 0; line < 2 * channels; ++line) {
+        const index channel = line / 2;
+        const float* const from =
+            (line % 2 == 0 ? band.all.re(channel) : band.all.im(channel)) +
+            band.first_col;
+        float* const to = (line % 2 == 0 ? columns.re(channel) : columns.im(channel)) +
+                          band.first_place * row_step;
+        for (index bin = 0; bin < band.bins; bin += group) {
+            for (index k = 0; k < count; ++k)
+                hwy::CopyBytes<group * sizeof(float)>(
+                    from + band.cells[k] * cell_step + bin, staged + group * k);
+            const index bins = band.bins - bin;
+            for (index k = 0; k < count; k += width) {
+                vec<float> rows[group];
+                hn::LoadInterleaved4(d, staged + group * k, rows[0], rows[1], rows[2],
+                                     rows[3]);
+                CLUTTER_UNROLL
+                for (index i = 0; i < group; ++i) {
+                    if (i < bins)
+                        store(hn::IfThenElseZero(within<float>(count - k), rows[i]),
+                              to + (bin + i) * row_step + k);
+                }
+            }
+        }
     }
 }
 
@@ -134,74 +148,22 @@ void largest_kernel(const channel_spectra& spectra, bool is_tapered, float* powe
                   });
 }
 
-HWY_FLATTEN void direct_kernel(const planar_floats& weights,
-                               const std::complex<float>* inputs,
-                               index step,
-                               index series_step,
-                               index count,
-                               std::complex<float>* outputs)
-{
-    const index parts = weights.cols();
-    const index stride = weights.stride();
-    for_each_band<4>(0, count, [&](index series, auto band) HWY_ATTR {
-        constexpr int height = decltype(band)::value;
-        for_each_band<2>(
-            0, (parts + width - 1) / width, [&](index at, auto strip) HWY_ATTR {
-                constexpr int vectors = decltype(strip)::value;
-                number sums[height]
-                           [vectors]; // Of the real parts, and of the imaginary ones.
-                const float* row = weights.re() + at * width;
-                for (index i = 0; i < parts / 2; ++i, row += 2 * stride) {
-                    CLUTTER_UNROLL
-                    for (int s = 0; s < height; ++s) {
-                        const auto& value = inputs[(series + s) * series_step + i * step];
-                        CLUTTER_UNROLL
-                        for (int v = 0; v < vectors; ++v) {
-                            auto& [of_re, of_im] = sums[s][v];
-                            of_re = hn::MulAdd(all(value.real()), load(row + v * width),
-                                               of_re);
-                            of_im = hn::MulAdd(all(value.imag()),
-                                               load(row + stride + v * width), of_im);
-                        }
-                    }
-                }
-                for (int s = 0; s < height; ++s) {
-                    for (int v = 0; v < vectors; ++v) {
-                        const index first = (at + v) * width;
-                        hn::BlendedStore(hn::Add(sums[s][v].re, sums[s][v].im),
-                                         within<float>(parts - first), d,
-                                         reinterpret_cast<float*>(outputs) +
-                                             (series + s) * parts + first);
-                    }
-                }
-            });
-    });
-}
-
 } // namespace gr::clutter::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace gr::clutter::simd {
 
-HWY_EXPORT(scaled_copy_kernel);
+HWY_EXPORT(gather_kernel);
 HWY_EXPORT(combine_kernel);
 HWY_EXPORT(mean_kernel);
 HWY_EXPORT(largest_kernel);
-HWY_EXPORT(direct_kernel);
 
-void scaled_copy(const std::complex<float>* values,
-                 index count,
-                 float gain,
-                 const planar_floats& factors,
-                 index factor_row,
-                 planar_floats& target,
-                 index row,
-                 index first)
+void gather_band(const band_of_cells& band, planar_floats& columns)
 {
-    HWY_DYNAMIC_DISPATCH(scaled_copy_kernel)
-    (values, count, gain, factors.re(factor_row) + first, factors.im(factor_row) + first,
-     target.re(row) + first, target.im(row) + first);
+    thread_local planar_floats staged;
+    staged.resize(4, std::max(staged.cols(), columns.cols()), false);
+    HWY_DYNAMIC_DISPATCH(gather_kernel)(band, staged.re(), columns);
 }
 
 void combine_channels(const planar_floats& filters,
@@ -220,17 +182,6 @@ void mean_tapered_powers(const channel_spectra& spectra, float* powers)
 void largest_powers(const channel_spectra& spectra, bool is_tapered, float* powers)
 {
     HWY_DYNAMIC_DISPATCH(largest_kernel)(spectra, is_tapered, powers);
-}
-
-void transform_directly(const planar_floats& weights,
-                        const std::complex<float>* inputs,
-                        index step,
-                        index series_step,
-                        index count,
-                        std::complex<float>* outputs)
-{
-    HWY_DYNAMIC_DISPATCH(direct_kernel)
-    (weights, inputs, step, series_step, count, outputs);
 }
 
 } // namespace gr::clutter::simd

@@ -17,18 +17,17 @@ struct channel_spectra {
     index channels;
 };
 
-/*!
- * target(row, first + i) = gain values[i] factors(factor_row, first + i). It works on
- * whole vectors, so it reads up to 15 more of each, and overwrites as many.
- */
-void scaled_copy(const std::complex<float>* values,
-                 index count,
-                 float gain,
-                 const planar_floats& factors,
-                 index factor_row,
-                 planar_floats& target,
-                 index row,
-                 index first);
+//! Consecutive columns of such a matrix, in the rows of some cells.
+struct band_of_cells {
+    const planar_floats& all;
+    index channels;
+    const index* cells;
+    index first_col, bins;
+    index first_place; //!< Of the first of these bins in a whole band.
+};
+
+//! Gives each cell its column, with the channels of bin after bin. They have their shape.
+void gather_band(const band_of_cells& band, planar_floats& columns);
 
 //! Filters (their rows) times the channels. `outputs` is a matrix of spectra too.
 void combine_channels(const planar_floats& filters,
@@ -44,17 +43,5 @@ void mean_tapered_powers(const channel_spectra& spectra, float* powers);
  * two bins is looked for in their sum.
  */
 void largest_powers(const channel_spectra& spectra, bool is_tapered, float* powers);
-
-/*!
- * outputs[s] = `weights` applied to series s, all as interleaved complex values. Value i
- * of that series is inputs[s series_step + i step]. Rows 2 i and 2 i + 1 of the real
- * `weights` are the outputs for its real and its imaginary part.
- */
-void transform_directly(const planar_floats& weights,
-                        const std::complex<float>* inputs,
-                        index step,
-                        index series_step,
-                        index count,
-                        std::complex<float>* outputs);
 
 } // namespace gr::clutter::simd

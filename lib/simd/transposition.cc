@@ -16,30 +16,7 @@ namespace {
 constexpr tag<double> d;
 constexpr index width = lanes<double>;
 
-//! As many vectors as each has lanes.
-struct square {
-    vec<double> lines[width];
-
-    template <class Line>
-    HWY_INLINE explicit square(const Line& line)
-    {
-        CLUTTER_UNROLL
-        for (index i = 0; i < width; ++i)
-            lines[i] = line(i);
-    }
-
-    HWY_INLINE void transpose()
-    {
-        CLUTTER_UNROLL
-        for (index round = 1; round < width; round *= 2) {
-            const square before([&](index i) HWY_ATTR { return lines[i]; });
-            CLUTTER_UNROLL
-            for (index i = 0; i < width / 2; ++i)
-                unzip(before.lines[2 * i], before.lines[2 * i + 1], lines[i],
-                      lines[i + width / 2]);
-        }
-    }
-};
+using square = HWY_NAMESPACE::square<double>;
 
 template <bool Complex>
 HWY_FLATTEN void load_from(const double* columns, index stride, planar_matrix& target)

@@ -31,6 +31,8 @@ private:
         return d_burst.shape.cells;
     }
 
+    bool keeps_burst() const override { return true; }
+
     void
     write(gr_vector_void_star& outputs, index offset, index first, index count) override
     {

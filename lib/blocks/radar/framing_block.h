@@ -81,6 +81,9 @@ protected:
     virtual index use(const radar::front_end::result& formed,
                       const stream_place& start) = 0;
 
+    //! Whether use() leaves the burst to be read after the input has moved on.
+    virtual bool keeps_burst() const = 0;
+
     const pulse_timing& timing() const { return d_timing; }
     index first_cell() const { return d_framing.delay; }
 
@@ -171,18 +174,44 @@ private:
 
         const index window = d_front->layout().window;
         const index held = d_timing.offset();
-        count = std::min(count, held < 0 ? -held : window - held);
-        if (held == 0 && d_timing.pulse() == 0)
+        if (held == 0 && d_timing.pulse() == 0) {
             d_start = this->place_of(d_next - d_timing.delay());
+            if (!ports.streams &&
+                take_in_place(static_cast<const gr_complex*>(inputs[0]) +
+                                  offset * ports.dim,
+                              count))
+                return d_frame.cols();
+        }
+        count = std::min(count, held < 0 ? -held : window - held);
         if (held >= 0)
             read_samples(ports, inputs, offset,
                          d_frame.middleCols(d_timing.pulse() * window + held, count));
+        if (pass(count))
+            complete(d_front->form(d_frame));
+        return count;
+    }
+
+    //! A whole frame that lies in the input's buffer may need no copy.
+    bool take_in_place(const gr_complex* samples, index count)
+    {
+        if (count < d_frame.cols() || !d_timing.is_gapless() || keeps_burst())
+            return false;
+        const std::optional<radar::front_end::result> formed = d_front->view(samples);
+        if (!formed)
+            return false;
+        while (!pass(d_front->layout().window)) {
+        }
+        complete(*formed);
+        return true;
+    }
+
+    //! Returns whether these samples end a frame.
+    bool pass(index count)
+    {
         d_next += count;
-        if (d_timing.advance(count) && d_timing.pulse() == 0)
-            complete();
         if (d_timing.dropped_bursts() > 0)
             this->raise(core::status::dropped_snapshots);
-        return count;
+        return d_timing.advance(count) && d_timing.pulse() == 0;
     }
 
     void seek_leakage()
@@ -197,9 +226,8 @@ private:
     }
 
     // A block without outputs is not called again once its input has ended.
-    void complete()
+    void complete(const radar::front_end::result& formed)
     {
-        const radar::front_end::result formed = d_front->form(d_frame);
         this->count_bad_snapshots(formed.bad_samples);
         if (formed.bad_samples > 0)
             this->raise(core::status::dropped_snapshots);

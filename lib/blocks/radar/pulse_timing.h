@@ -24,6 +24,8 @@ public:
     double period() const { return d_period; }
     //! Samples from a pulse's start to the first that is kept.
     index delay() const { return d_delay; }
+    //! Whether the samples that are kept of a burst follow each other.
+    bool is_gapless() const { return !d_tagged_pulses && d_period == double(d_window); }
     //! The pulse of the burst that is being gathered or awaited.
     index pulse() const { return d_pulse; }
     //! The samples of it that are held; if negative, those to skip before its first.

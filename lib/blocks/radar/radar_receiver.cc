@@ -42,6 +42,8 @@ private:
         return has_maps() ? formed.burst.shape.cells : 0;
     }
 
+    bool keeps_burst() const override { return false; }
+
     void restart(stream_break cause) override
     {
         framing_block::restart(cause);

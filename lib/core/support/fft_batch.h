@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "simd/planar_matrix.h"
-
 #include <gnuradio/clutter/core/types.h>
+
+#include <hwy/aligned_allocator.h>
 
 struct fftwf_plan_s;
 
@@ -34,22 +34,19 @@ public:
         return d_layout == columns ? buffer(d_input.get(), d_size, d_count)
                                    : buffer(d_input.get(), d_count, d_size);
     }
-    //! size x count. A whole vector may be read from any value on.
+    //! size x count.
     buffer output() { return { d_output.get(), d_size, d_count }; }
     void run();
 
     index size() const { return d_size; }
 
 private:
-    void tabulate(direction way);
-
     index d_size;
     index d_count;
     series_layout d_layout;
     hwy::AlignedFreeUniquePtr<complex32[]> d_input;
     hwy::AlignedFreeUniquePtr<complex32[]> d_output;
     std::unique_ptr<fftwf_plan_s, void (*)(fftwf_plan_s*)> d_plan;
-    simd::planar_floats d_weights; //!< Where there is no plan.
 };
 
 } // namespace gr::clutter::core

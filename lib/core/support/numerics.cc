@@ -8,7 +8,6 @@ namespace gr::clutter::core {
 
 double quantile(const Eigen::Ref<const Eigen::ArrayXd>& sample, double share)
 {
-    // The radar takes hundreds of short ones for a burst.
     thread_local planar_matrix copy;
     thread_local planar_matrix scratch;
     resized(copy, sample.size()) = sample;
@@ -18,6 +17,14 @@ double quantile(const Eigen::Ref<const Eigen::ArrayXd>& sample, double share)
     return rest == 0
                ? below
                : below + rest * (simd::select(copy, index(place) + 1, scratch) - below);
+}
+
+float order_statistic(const Eigen::Ref<const Eigen::ArrayXf>& sample, double share)
+{
+    thread_local planar_floats copy;
+    thread_local planar_floats scratch;
+    resized(copy, sample.size()) = sample;
+    return simd::select(copy, index(share * double(sample.size() - 1)), scratch);
 }
 
 } // namespace gr::clutter::core

@@ -21,6 +21,9 @@ inline std::vector<index> first_indices(index count)
 //! Of at least one value.
 double quantile(const Eigen::Ref<const Eigen::ArrayXd>& sample, double share);
 
+//! The last value at or under that quantile, which is several times quicker to find.
+float order_statistic(const Eigen::Ref<const Eigen::ArrayXf>& sample, double share);
+
 inline double median(const Eigen::Ref<const Eigen::ArrayXd>& sample)
 {
     return quantile(sample, 0.5);

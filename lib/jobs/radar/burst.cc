@@ -76,18 +76,19 @@ Eigen::ArrayXd dirichlet(double offset, index count, index pulses)
 burst_spectra::burst_spectra(const burst_shape& shape, index transmitters)
     : d_shape(shape),
       d_transmitters(transmitters),
-      d_fft(shape.pulses, shape.channels, fft_batch::forward, fft_batch::rows)
+      d_plan(shape.pulses, first_bin() - 1)
 {
     const auto length = double(pulses());
-    d_centring.resize(transmitters, pulses() + 2 + planar_floats::lanes, true);
+    // These move the time origin.
+    d_plan.factors.resize(transmitters, pulses() + 2, true);
     for (index turn = 0; turn < transmitters; ++turn) {
         const double origin = (length - 1) / 2 - double(turn) / double(transmitters);
         for (index col = 0; col < pulses() + 2; ++col) {
             const auto bin = double(first_bin() - 1 + col);
             const sample factor(
                 std::polar(1 / std::sqrt(length), two_pi * bin * origin / length));
-            d_centring.re(turn)[col] = factor.real();
-            d_centring.im(turn)[col] = factor.imag();
+            d_plan.factors.re(turn)[col] = factor.real();
+            d_plan.factors.im(turn)[col] = factor.imag();
         }
     }
 }
@@ -106,24 +107,18 @@ void burst_spectra::assign(const burst_view& burst)
 
 bool burst_spectra::transform(const burst_view& burst)
 {
-    const index negative = 1 - first_bin(); // With the bin before the first.
-    const index receivers = channels() / d_transmitters;
+    // So many are still in the cache when their powers are taken.
+    constexpr index together = planar_floats::lanes;
     d_is_real = true;
     for (index cell = 0; cell < cells(); ++cell) {
-        burst.copy_cell(cell, d_fft.input().data());
-        d_is_real = d_is_real && d_fft.input().imag().isZero(0);
-        d_fft.run();
-        for (index channel = 0; channel < channels(); ++channel) {
-            const sample* bins = &d_fft.output()(0, channel);
-            const auto copy = [&](index from, index count, index to) {
-                simd::scaled_copy(bins + from, count, d_gain, d_centring,
-                                  channel / receivers, d_spectra,
-                                  cell * channels() + channel, to);
+        if (cell % together == 0) {
+            const simd::series_run run{
+                burst.values,      burst.pulse_step,
+                burst.cell_step,   channels(),
+                cell * channels(), std::min(cell + together, cells()) * channels()
             };
-            copy(pulses() - negative, negative, 0);
-            copy(0, pulses() + 2 - negative, negative);
-            if (pulses() == 1)
-                copy(0, 1, 2);
+            d_is_real =
+                simd::transform_series(d_plan, run, d_gain, d_spectra) && d_is_real;
         }
         simd::mean_tapered_powers(of_cell(cell), &d_powers(0, cell));
         const float sum = d_powers.col(cell).sum();
@@ -215,40 +210,35 @@ void burst_spectra::gather(bin_run bins,
                            planar_floats& columns) const
 {
     columns.resize(bins.count * channels(), count, true);
-    const index cell_step = channels() * d_spectra.stride();
-    for (index channel = 0; channel < channels(); ++channel) {
-        for (index i = 0; i < bins.count; ++i) {
-            const index row = row_of(bins.first + i);
-            const sample factor(
-                wrap_factor(channel, (bins.first + i - first_bin() - row) / pulses()));
-            const float* from_re = d_spectra.re(channel) + row + 1;
-            const float* from_im = d_spectra.im(channel) + row + 1;
-            float* re = columns.re(i * channels() + channel);
-            float* im = columns.im(i * channels() + channel);
-            for (index k = 0; k < count; ++k) {
-                re[k] = from_re[cells[k] * cell_step];
-                im[k] = from_im[cells[k] * cell_step];
-            }
-            for (index k = 0; factor != 1.0F && k < count; ++k) {
-                const sample value = factor * sample(re[k], im[k]);
-                re[k] = value.real();
-                im[k] = value.imag();
-            }
+    for (index place = 0, length = 0; place < bins.count; place += length) {
+        const index row = row_of(bins.first + place);
+        length = std::min(bins.count - place, pulses() - row);
+        simd::gather_band({ d_spectra, channels(), cells, row + 1, length, place },
+                          columns);
+        const index periods = (bins.first + place - first_bin() - row) / pulses();
+        for (index line = place * channels();
+             periods != 0 && line < (place + length) * channels(); ++line) {
+            const sample factor(wrap_factor(line % channels(), periods));
+            auto re = values(columns, line);
+            auto im = values(columns, columns.rows() + line);
+            const Eigen::ArrayXf turned = factor.real() * re - factor.imag() * im;
+            im = factor.real() * im + factor.imag() * re;
+            re = turned;
         }
     }
 }
 
-Eigen::VectorXcd burst_spectra::tapered(index cell, index bin) const
+void burst_spectra::tapered(index cell,
+                            index bin,
+                            Eigen::Ref<Eigen::VectorXcd> values) const
 {
-    Eigen::VectorXcd result(channels());
     const index col = row_of(bin) + 1;
     for (index channel = 0; channel < channels(); ++channel) {
         const auto at = [&](index step) {
             return get<complex>(d_spectra, cell * channels() + channel, col + step);
         };
-        result[channel] = (at(0) + 0.5 * (at(-1) + at(1))) / std::sqrt(1.5);
+        values[channel] = (at(0) + 0.5 * (at(-1) + at(1))) * (1 / std::sqrt(1.5));
     }
-    return result;
 }
 
 matrix<complex> burst_spectra::tone(double bin, bin_run bins) const

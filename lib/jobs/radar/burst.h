@@ -3,8 +3,8 @@
 
 #include <gnuradio/clutter/jobs/radar/search.h>
 
-#include "core/support/fft_batch.h"
 #include "core/support/planar.h"
+#include "simd/doppler.h"
 #include "simd/spectra.h"
 
 namespace gr::clutter::radar {
@@ -42,7 +42,8 @@ public:
     index first_bin() const { return -(pulses() / 2); }
     index row_of(index bin) const
     {
-        return ((bin - first_bin()) % pulses() + pulses()) % pulses();
+        const index row = bin - first_bin();
+        return row >= 0 && row < pulses() ? row : (row % pulses() + pulses()) % pulses();
     }
     index row_near(double bin) const { return row_of(std::lround(bin)); }
     double bins_apart(double a, double b) const
@@ -75,7 +76,7 @@ public:
     void
     gather(bin_run bins, const index* cells, index count, planar_floats& columns) const;
     //! One bin of each channel, under a Hann window.
-    Eigen::VectorXcd tapered(index cell, index bin) const;
+    void tapered(index cell, index bin, Eigen::Ref<Eigen::VectorXcd> values) const;
 
     //! The band() of a tone of amplitude 1 in every channel.
     matrix<complex> tone(double bin, bin_run bins) const;
@@ -94,9 +95,7 @@ private:
 
     burst_shape d_shape;
     index d_transmitters;
-    fft_batch d_fft;
-    //! A row for each transmitter: what moves the time origin, for each stored bin.
-    planar_floats d_centring;
+    simd::doppler_plan d_plan;
     planar_floats d_spectra;
     Eigen::ArrayXXf d_powers;
     Eigen::ArrayXf d_peaks; //!< Of each cell; negative in one that was not finite.

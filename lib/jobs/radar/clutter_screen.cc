@@ -25,7 +25,7 @@ clutter_screen::clutter_screen(const search_grid& grid) : d_grid(grid)
 void clutter_screen::set_null_space(const matrix<complex>& null_space)
 {
     d_null_space = null_space;
-    load(live_part(d_grid.steering()), d_steering);
+    load_floats(live_part(d_grid.steering()), d_steering);
 }
 
 matrix<complex> clutter_screen::live_part(const matrix<complex>& vectors) const
@@ -39,8 +39,8 @@ bool clutter_screen::factor(const planar_floats& cells, const Eigen::ArrayXf& tr
 {
     simd::column_dots(cells, cells, d_energies);
 
-    const auto cap = float(
-        std::max(quantile(values(d_energies).cast<double>(), huber_quantile), d_noise));
+    const float cap =
+        std::max(order_statistic(values(d_energies), huber_quantile), float(d_noise));
     resized(d_weights, cells.cols()) = trains * cap / values(d_energies).max(cap);
     values(d_weights) /= std::max(values(d_weights).sum(), 1e-20F);
     simd::scatter(cells, d_weights, d_factor);
@@ -61,19 +61,18 @@ bool clutter_screen::fit(const planar_floats& cells,
     simd::whiten(d_factor32, cells, d_whitened, d_energies);
     resized(d_kept, cells.cols()) =
         (1 - values(d_weights) * values(d_energies)).max(1e-4F);
-    simd::invert_adjoint(d_factor, d_filters, d_lengths);
-    model_texture(noise *
-                  (values(d_lengths).sum() - double(d_null_space.cols()) / d_loading));
+    simd::invert_adjoint(d_factor, d_inverse_root, d_inverse_diagonal);
+    model_texture(noise * (values(d_inverse_diagonal).sum() -
+                           double(d_null_space.cols()) / d_loading));
 
     // Each filter is scaled to a gain of 1 on its whitened steering vector.
-    simd::whiten(d_factor, d_steering, d_filters, d_gains);
-    simd::reciprocal_roots(d_gains, d_lengths);
-    scale_columns(d_filters, d_lengths);
-    simd::solve(d_factor, d_filters, d_filters);
-    simd::column_dots(d_filters, d_filters, d_lengths);
-    d_noise_shares = (noise * values(d_lengths)).cast<float>();
-    simd::narrow(d_filters, d_filters32);
-    simd::multiply_adjoint(d_filters32, cells, d_outputs);
+    simd::whiten(d_factor32, d_steering, d_filters, d_gains);
+    values(d_gains) = values(d_gains).rsqrt();
+    for_each_line(d_filters, [&](auto line, index) { line *= values(d_gains); });
+    simd::solve(d_factor32, d_filters, d_filters);
+    simd::column_dots(d_filters, d_filters, d_noise_shares);
+    values(d_noise_shares) *= float(noise);
+    simd::multiply_adjoint(d_filters, cells, d_outputs);
     return true;
 }
 
@@ -83,10 +82,9 @@ void clutter_screen::model_texture(double noise_energy)
 {
     auto textures = resized(d_textures, d_kept.cols());
     textures = (values(d_energies) / values(d_kept) - float(noise_energy)).max(0);
-    const Eigen::ArrayXd widened = textures.cast<double>();
-    d_model.most_texture = float(std::max(8 * quantile(widened, 0.95), 1e-3));
+    d_model.most_texture = std::max(8 * order_statistic(textures, 0.95), 1e-3F);
     d_model.high_texture = d_model.most_texture / 4;
-    const double low = quantile(widened, 0.25);
+    const double low = order_statistic(textures, 0.25);
     const auto clipped = textures.min(d_model.most_texture);
     d_model.mean_texture = std::max(clipped.mean(), 1e-3F);
 
@@ -104,15 +102,16 @@ void clutter_screen::model_texture(double noise_energy)
         float(std::max(dimensions - 1, 0.5) / std::max(own_share, 1e-6));
 }
 
-const planar_floats& clutter_screen::margins(double score)
+const planar_floats& clutter_screen::margins(double score, float least)
 {
     const index count = d_kept.cols();
     d_model.score = float(score);
+    d_model.least_margin = least;
     const auto loading = float(1 + d_loading / std::max(d_noise, 1e-290));
     d_margins.resize(d_outputs.rows() / d_grid.points_per_bin(), count, false);
     d_margins.set_zero();
     for (index j = 0; j < d_outputs.rows(); ++j) {
-        d_model.noise = d_noise_shares[j];
+        d_model.noise = d_noise_shares.re()[j];
         d_model.clutter = std::max(1 - loading * d_model.noise, 1e-3F * d_model.noise) /
                           d_model.mean_texture;
         simd::raise_margins(d_model, { d_outputs, j, d_kept, d_weights, d_textures },

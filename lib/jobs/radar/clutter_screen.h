@@ -28,8 +28,9 @@ public:
      */
     bool fit(const planar_floats& cells, const Eigen::ArrayXf& trains, double noise);
 
-    //! Tested bins x cells: the largest output, over that which has this score.
-    const planar_floats& margins(double score);
+    //! Tested bins x cells: the largest output, over that which has this score. Under
+    //! `least`, it may be given as 0.
+    const planar_floats& margins(double score, float least);
 
     //! Whether cells some way apart are more alike than cells far apart, in the latest
     //! fit. \param gap The distance from which two cells share no echo.
@@ -56,7 +57,7 @@ private:
 
     const search_grid& d_grid;
     matrix<complex> d_null_space;
-    planar_matrix d_steering;
+    planar_floats d_steering;
     double d_noise = 0;
     double d_loading = 0;
     planar_matrix d_factor;
@@ -68,12 +69,12 @@ private:
 
     simd::output_model d_model;
 
-    Eigen::ArrayXf d_noise_shares; //!< Of each filter's output.
-    planar_floats d_outputs;       //!< Points x cells.
+    planar_floats d_noise_shares; //!< Of each filter's output.
+    planar_floats d_outputs;      //!< Points x cells.
     planar_floats d_margins;
 
-    planar_matrix d_filters, d_gains, d_lengths, d_vector;
-    planar_floats d_factor32, d_filters32, d_whitened, d_energies, d_scratch;
+    planar_matrix d_inverse_root, d_inverse_diagonal, d_vector;
+    planar_floats d_factor32, d_filters, d_gains, d_whitened, d_energies, d_scratch;
 };
 
 } // namespace gr::clutter::radar

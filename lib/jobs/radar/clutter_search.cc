@@ -262,10 +262,10 @@ bool clutter_search::fit_screen(burst_search& search, const tile& one)
     const index count = one.ranks.size();
     choose_trainers(search, one.band);
     spectra.gather(d_grid.bins_of(one.band), cells, count, d_cells);
-    Eigen::ArrayXd levels =
-        search.noise.levels()(Eigen::ArrayX<index>::Map(cells, count)).cast<double>();
-    const bool has_fit = d_screen.fit(d_cells, d_trains.segment(one.ranks.begin, count),
-                                      quantile(levels, 0.1));
+    const float noise = order_statistic(
+        search.noise.levels()(Eigen::ArrayX<index>::Map(cells, count)), 0.1);
+    const bool has_fit =
+        d_screen.fit(d_cells, d_trains.segment(one.ranks.begin, count), noise);
     search.picture.status |= has_fit ? status::ok : status::no_estimate;
     return has_fit;
 }
@@ -285,7 +285,8 @@ auto clutter_search::screen(burst_search& search, const tile& one)
     const auto screened = [&](double significance) {
         return share / (1 / d_law.score(significance) + self_nulling);
     };
-    const planar_floats& margins = d_screen.margins(screened(search.least_significance));
+    const planar_floats& margins = d_screen.margins(
+        screened(search.least_significance), search.picture.wants_significances ? 0 : 1);
     const bin_run bins = d_grid.tested_in(one.band);
     // Several loud targets in a cell hide each other from the screen.
     const Eigen::ArrayXf outliers = 2 * d_screen.outliers().cast<float>();
@@ -310,7 +311,8 @@ auto clutter_search::screen(burst_search& search, const tile& one)
     if (largest.maxCoeff() <= 1)
         return passed;
     // At one level for all rates, so that a target's significance is the same at each.
-    const planar_floats& sure = d_screen.margins(screened(chosen::sure_significance));
+    const planar_floats& sure =
+        d_screen.margins(screened(chosen::sure_significance), chosen::loud_margin);
     Eigen::ArrayXf loudest = Eigen::ArrayXf::Zero(count);
     for (index i = 0; i < sure.rows(); ++i)
         loudest = loudest.max(values(sure, i));

@@ -42,6 +42,8 @@ constexpr double loud_echo = 40, loud_clutter = 15;
 
 //! A grid of half bins and half beams, under a window, loses up to 0.42 of the power.
 constexpr double noise_screen_share = 0.55;
+//! Once the Doppler is refined, the half beams alone lose up to 0.19.
+constexpr double beam_screen_share = 0.75;
 constexpr double clutter_screen_share = 0.72;
 //! With so many times what the screen asks of a sure echo, the grid's mismatch would be
 //! most of the rest of its cell.

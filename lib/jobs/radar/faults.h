@@ -8,7 +8,7 @@
 namespace gr::clutter::radar {
 
 //! The columns that have a value that is not finite.
-inline index count_faults(const matrix<sample>& frame)
+inline index count_faults(const Eigen::Map<const matrix<sample>>& frame)
 {
     return std::isfinite(std::norm(simd::summarise(frame.data(), frame.size()).sum))
                ? 0
@@ -18,7 +18,7 @@ inline index count_faults(const matrix<sample>& frame)
 //! Likewise, and makes those values 0, or a transform would spread them.
 inline index clear_faults(matrix<sample>& frame)
 {
-    const index count = count_faults(frame);
+    const index count = count_faults({ frame.data(), frame.rows(), frame.cols() });
     if (count > 0)
         frame = frame.array().isFinite().select(frame, 0);
     return count;

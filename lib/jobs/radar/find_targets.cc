@@ -17,16 +17,22 @@ job_result find_targets(const Eigen::Ref<const matrix<sample>>& samples,
             layout.channels);
 
     job_result result;
-    matrix<sample> frame(layout.channels, layout.samples());
-    for (index number = 0; number < samples.cols() / layout.samples(); ++number) {
-        const auto stored =
-            samples.middleCols(number * layout.samples(), layout.samples());
+    matrix<sample> frame;
+    const auto formed = [&](const sample* stored) {
+        const bool is_dense = samples.outerStride() == samples.rows();
+        if (const auto as_it_is = is_dense ? front.view(stored) : std::nullopt)
+            return *as_it_is;
         // One copy of it all is several times quicker than one for each short column.
-        if (samples.outerStride() == samples.rows())
-            std::copy_n(stored.data(), stored.size(), frame.data());
+        if (is_dense)
+            frame = matrix<sample>::Map(stored, layout.channels, layout.samples());
         else
-            frame = stored;
-        const auto [burst, bad_samples, flags] = front.form(frame);
+            frame = matrix<sample>::Map(stored, layout.channels, layout.samples(),
+                                        Eigen::OuterStride<>(samples.outerStride()));
+        return front.form(frame);
+    };
+    for (index number = 0; number < samples.cols() / layout.samples(); ++number) {
+        const auto [burst, bad_samples, flags] =
+            formed(samples.col(number * layout.samples()).data());
         for (const detection& found : finder.search(burst))
             result.add(found, number * burst.shape.cells + found.cell.value_or(0));
         result.status |= flags | finder.picture().status;

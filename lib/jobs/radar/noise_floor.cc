@@ -55,7 +55,7 @@ spectrum<complex> directions_in(const burst_spectra& spectra,
     for (index row = 0; row < spectra.pulses(); ++row) {
         index cell = 0;
         spectra.powers().row(row).maxCoeff(&cell);
-        all.col(some + row) = spectra.tapered(cell, spectra.first_bin() + row);
+        spectra.tapered(cell, spectra.first_bin() + row, all.col(some + row));
     }
     for (auto each : all.colwise())
         each.stableNormalize();
@@ -83,12 +83,12 @@ void noise_floor::choose_quietest_bins(const burst_spectra& spectra)
     constexpr std::size_t most_cells = 48;
     const std::vector<index>& cells = spectra.usable_cells();
     // A fourth root keeps a few loud cells from deciding.
-    Eigen::ArrayXd loudness = Eigen::ArrayXd::Zero(spectra.pulses());
+    Eigen::ArrayXf loudness = Eigen::ArrayXf::Zero(spectra.pulses());
     for (std::size_t i = 0; i < cells.size(); i += 1 + cells.size() / most_cells)
-        loudness += spectra.powers().col(cells[i]).sqrt().sqrt().cast<double>();
+        loudness += spectra.powers().col(cells[i]).sqrt().sqrt();
 
     d_quietest =
-        (loudness <= quantile(loudness, chosen::least_quiet_share)).cast<float>();
+        (loudness <= order_statistic(loudness, chosen::least_quiet_share)).cast<float>();
     const index blocks = (spectra.cells() + d_block - 1) / d_block;
     d_quiet_counts.setZero(blocks);
 }
@@ -128,7 +128,7 @@ void noise_floor::whiten_channels(const burst_spectra& spectra)
         index count = 0;
         for (const auto& [cell, bin] : points) {
             if (spectra.powers()(spectra.row_of(bin), cell) > spectra.rounding())
-                snapshots.col(count++) = spectra.tapered(cell, bin);
+                spectra.tapered(cell, bin, snapshots.col(count++));
         }
         // Where most points hold only rounding, the others are echoes.
         return matrix<complex>(
@@ -171,6 +171,8 @@ Eigen::ArrayXd noise_floor::measure_correlation(const burst_spectra& spectra)
     constexpr index most_pairs = 192;
     const auto points =
         quiet_points(spectra, most_pairs / std::min<index>(spectra.channels(), 3));
+    matrix<complex> both(spectra.channels(), 2);
+    matrix<complex> whitened;
     std::vector<double> found;
     d_redundancy = 1;
     for (index lag = 1; lag <= std::min(most_lag, spectra.cells() / 4); ++lag) {
@@ -179,14 +181,13 @@ Eigen::ArrayXd noise_floor::measure_correlation(const burst_spectra& spectra)
         for (const auto& [cell, bin] : points) {
             if (cell < lag)
                 continue;
-            Eigen::VectorXcd own = spectra.tapered(cell, bin);
-            Eigen::VectorXcd other = spectra.tapered(cell - lag, bin);
-            if (!d_is_white) {
-                own = d_whitener * own;
-                other = d_whitener * other;
-            }
-            sum += own.dot(other);
-            pairs += (own.squaredNorm() + other.squaredNorm()) / 2;
+            spectra.tapered(cell, bin, both.col(0));
+            spectra.tapered(cell - lag, bin, both.col(1));
+            if (!d_is_white)
+                whitened.noalias() = d_whitener.lazyProduct(both);
+            const matrix<complex>& white = d_is_white ? both : whitened;
+            sum += white.col(0).dot(white.col(1));
+            pairs += white.squaredNorm() / 2;
         }
         const double correlation = std::abs(sum) / std::max(pairs, 1e-290);
         if (correlation < 0.25) {

@@ -71,14 +71,23 @@ public:
             return;
 
         const index pulses = d_spectra.pulses();
-        std::vector<tone_fitter::tone> tones;
+        std::vector<tone_fitter::peak> peaks;
+        double highest = 0;
         for (index row = 0; row < pulses; ++row) {
             if (d_outputs[row] * quiet[row] > least &&
                 d_outputs[row] > d_outputs[(row + pulses - 1) % pulses] &&
-                d_outputs[row] >= d_outputs[(row + 1) % pulses])
-                tones.push_back(
-                    d_fitter.fit(cell, d_spectra.first_bin() + row, is_tapered));
+                d_outputs[row] >= d_outputs[(row + 1) % pulses]) {
+                peaks.push_back(
+                    d_fitter.refine(cell, d_spectra.first_bin() + row, is_tapered));
+                highest = std::max(highest, peaks.back().output);
+            }
         }
+        if (highest < chosen::beam_screen_share * d_least_ratio * level)
+            return;
+        std::vector<tone_fitter::tone> tones;
+        tones.reserve(peaks.size());
+        for (const tone_fitter::peak& each : peaks)
+            tones.push_back(d_fitter.fit(each));
         for (tone_fitter::tone& one : tones) {
             if (one.output < d_least_ratio * level)
                 continue;

@@ -76,11 +76,21 @@ public:
 
     result form(matrix<sample>& frame) override
     {
-        const index faults = d_filter ? clear_faults(frame) : count_faults(frame);
+        if (const std::optional<result> as_it_is = view(frame.data()))
+            return *as_it_is;
+        const index faults = clear_faults(frame);
         for (index pulse = 0; d_filter && pulse < d_shape.pulses; ++pulse)
             d_filter->compress(frame.middleCols(pulse * d_layout.window, d_layout.window),
                                frame.middleCols(pulse * d_shape.cells, d_shape.cells));
         return { burst_view::by_pulses(frame.data(), d_shape), faults };
+    }
+
+    std::optional<result> view(const sample* frame) const override
+    {
+        if (d_filter)
+            return std::nullopt;
+        return result{ burst_view::by_pulses(frame, d_shape),
+                       count_faults({ frame, d_layout.channels, d_layout.samples() }) };
     }
 
     target_finder finder(radar_options options, radar_units units) const override

@@ -43,8 +43,8 @@ steady_echoes::steady_echoes(const burst_search& search)
             significance_of(power, d_channels, search.noise.effective_size()) <
                 chosen::sure_significance / 2)
             continue;
-        d_peaks.push_back(cell);
         const double fluctuation = fluctuation_of(cell);
+        d_peaks.push_back({ cell, fluctuation });
         fluctuations.emplace_back(fluctuation, (fluctuation - 1) / power);
     }
 
@@ -77,12 +77,12 @@ double steady_echoes::fluctuation_of(index cell) const
                    .mean() /
                d_search.noise.levels()[cell];
     // The Hann bins 1 and 2 to each side, less what a constant puts there.
-    static const matrix<complex> filters = [] {
+    static const Eigen::Matrix<double, 7, 4> filters = [] {
         Eigen::Matrix<double, 7, 4> taps;
         taps.col(0) << 0.5, 1, 0.5, 0, 0, 0, 0;
         taps.col(1) << 0, 0.5, 0.75, 0, -0.25, 0, 0;
         taps.rightCols(2) = taps.leftCols(2).reverse().eval();
-        return taps.colwise().normalized().cast<complex>().eval();
+        return taps.colwise().normalized().eval();
     }();
     matrix<complex> outputs = d_search.spectra.band(cell, { -3, 7 }).lazyProduct(filters);
     if (!d_search.noise.is_white())
@@ -92,10 +92,13 @@ double steady_echoes::fluctuation_of(index cell) const
 
 bool steady_echoes::is_steady(index cell) const
 {
-    if (d_search.spectra.pulses() < 2)
-        return false;
-    const double power = power_of(cell);
-    const double fluctuation = std::max(fluctuation_of(cell), d_most_by_noise);
+    return d_search.spectra.pulses() > 1 && is_steady({ cell, fluctuation_of(cell) });
+}
+
+bool steady_echoes::is_steady(const peak& one) const
+{
+    const double power = power_of(one.cell);
+    const double fluctuation = std::max(one.fluctuation, d_most_by_noise);
     return fluctuation <= d_most_by_noise + chosen::steady_share * power &&
            (d_clutter_share == 0 ||
             fluctuation * chosen::steadier_than_clutter < d_clutter_share * power);
@@ -103,10 +106,11 @@ bool steady_echoes::is_steady(index cell) const
 
 void steady_echoes::add_peaks(const tone_fitter& fitter, std::vector<echo>& echoes) const
 {
-    for (const index cell : d_peaks) {
+    for (const peak& each : d_peaks) {
+        const index cell = each.cell;
         const double significance =
             significance_of(power_of(cell), d_channels, d_search.noise.effective_size());
-        if (significance < d_search.least_significance || !is_steady(cell))
+        if (significance < d_search.least_significance || !is_steady(each))
             continue;
         tone_fitter::tone one = fitter.fit(cell, 0, true);
         one.found.significance = significance;

@@ -19,6 +19,12 @@ public:
     bool is_steady(index cell) const;
 
 private:
+    struct peak {
+        index cell;
+        double fluctuation;
+    };
+
+    bool is_steady(const peak& one) const;
     //! At rest, over the noise, and averaged over the channels.
     double power_of(index cell) const;
     //! Likewise, what the cell has within two bins of that, besides a constant.
@@ -28,7 +34,7 @@ private:
     index d_row;
     double d_channels;
     double d_most_by_noise;
-    std::vector<index> d_peaks;
+    std::vector<peak> d_peaks;
     //! The share of their power by which the peaks fluctuate, if most do; else 0.
     double d_clutter_share = 0;
 };

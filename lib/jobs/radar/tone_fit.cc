@@ -46,50 +46,59 @@ auto tone_fitter::nearest_wave(const Eigen::VectorXcd& whitened) const -> wave
         climb(height, (double(best) + 0.5) * d_beam_step, d_beam_step / 2)));
 }
 
-auto tone_fitter::fit(index cell, index bin, bool is_tapered) const -> tone
+Eigen::VectorXd tone_fitter::weights_at(const peak& near, double place) const
 {
-    const burst_spectra& spectra = d_search.spectra;
-    const index pulses = spectra.pulses();
-    const index count = std::min(pulses, 2 * (is_tapered ? reach / 2 : reach) + 1);
-    const bin_run bins{ bin - count / 2, count };
-    const matrix<complex> band = spectra.band(cell, bins);
-    const auto weights_at = [&](double place) {
-        const Eigen::ArrayXd plain =
-            dirichlet(place - double(bins.first - 1), count + 2, pulses);
-        const double taper = is_tapered && pulses > 2 ? 0.5 : 0;
-        Eigen::VectorXd weights =
-            plain.segment(1, count) + taper * (plain.head(count) + plain.tail(count));
-        weights.normalize();
-        return weights;
-    };
+    const index pulses = d_search.spectra.pulses();
+    const auto [first, count] = near.bins;
+    const Eigen::ArrayXd plain = dirichlet(place - double(first - 1), count + 2, pulses);
+    const double taper = near.is_tapered && pulses > 2 ? 0.5 : 0;
+    Eigen::VectorXd weights =
+        plain.segment(1, count) + taper * (plain.head(count) + plain.tail(count));
+    weights.normalize();
+    return weights;
+}
 
-    auto place = double(bin);
+auto tone_fitter::refine(index cell, index bin, bool is_tapered) const -> peak
+{
+    const index pulses = d_search.spectra.pulses();
+    const index count = std::min(pulses, 2 * (is_tapered ? reach / 2 : reach) + 1);
+    peak found{ cell, { bin - count / 2, count }, is_tapered, double(bin), 0 };
+    const matrix<complex> band = d_search.spectra.band(cell, found.bins);
     const auto strongest = [&](double at) {
         index best = 0;
-        const double power =
-            (d_filters * (band * weights_at(at))).cwiseAbs2().maxCoeff(&best);
+        const Eigen::VectorXcd outputs = band.lazyProduct(weights_at(found, at));
+        const double power = (d_filters * outputs).cwiseAbs2().maxCoeff(&best);
         return std::pair(power, best);
     };
     if (pulses > 1) {
         const auto [on_bin, between] =
-            std::pair(strongest(place), strongest(place + 0.5));
-        place += between > on_bin ? 0.5 : 0;
+            std::pair(strongest(found.place), strongest(found.place + 0.5));
         const Eigen::RowVectorXcd beamed =
-            d_filters.row(std::max(on_bin, between).second) * band;
-        place =
-            climb([&](double at) { return std::abs((beamed * weights_at(at)).value()); },
-                  place, 0.3);
+            d_filters.row(std::max(on_bin, between).second).lazyProduct(band);
+        const auto height = [&](double at) {
+            return std::sqrt(std::norm((beamed * weights_at(found, at)).value()));
+        };
+        found.place = climb(height, found.place + (between > on_bin ? 0.5 : 0), 0.3);
     }
+    found.output = strongest(found.place).first;
+    return found;
+}
 
-    const Eigen::VectorXd weights = weights_at(place);
+auto tone_fitter::fit(const peak& refined) const -> tone
+{
+    const burst_spectra& spectra = d_search.spectra;
+    const index pulses = spectra.pulses();
+    const index cell = refined.cell;
+    const bin_run bins = refined.bins;
+    const double place = refined.place;
+    const matrix<complex> band = spectra.band(cell, bins);
+    const Eigen::VectorXd weights = weights_at(refined, place);
+    const Eigen::ArrayXd kernel =
+        dirichlet(place - double(bins.first), bins.count, pulses);
     const matrix<complex> shape = spectra.tone(place, bins);
-    const Eigen::VectorXcd outputs =
-        band.cwiseProduct(shape.conjugate().cwiseSign()) *
-        (weights.array() * dirichlet(place - double(bins.first), count, pulses).sign())
-            .matrix();
-    const double gain =
-        std::sqrt(double(pulses)) *
-        weights.dot(dirichlet(place - double(bins.first), count, pulses).matrix());
+    const Eigen::VectorXcd outputs = band.cwiseProduct(shape.conjugate().cwiseSign()) *
+                                     (weights.array() * kernel.sign()).matrix();
+    const double gain = std::sqrt(double(pulses)) * weights.dot(kernel.matrix());
 
     const double true_place = unfolded(place, outputs);
     // Whole periods further on, the same samples are a tone of other phases.

@@ -20,8 +20,20 @@ public:
         double output;              //!< That filter's power, at the echo's Doppler.
         double gain;                //!< From an amplitude of 1 to that output's.
     };
-    //! From the peak at this bin.
-    tone fit(index cell, index bin, bool is_tapered) const;
+    //! A peak whose Doppler has been refined, in the best of the filters.
+    struct peak {
+        index cell;
+        bin_run bins;
+        bool is_tapered;
+        double place;
+        double output;
+    };
+    peak refine(index cell, index bin, bool is_tapered) const;
+    tone fit(const peak& refined) const;
+    tone fit(index cell, index bin, bool is_tapered) const
+    {
+        return fit(refine(cell, bin, is_tapered));
+    }
 
     /*!
      * Adds what a tone is made of to `echoes`: one plane wave, two, or something that
@@ -36,6 +48,8 @@ private:
         double beam;
         Eigen::VectorXcd whitened; //!< Its response, of length 1.
     };
+    //! What a filter for this Doppler gives to each of the bins.
+    Eigen::VectorXd weights_at(const peak& near, double place) const;
     wave wave_at(double beam) const;
     wave nearest_wave(const Eigen::VectorXcd& whitened) const;
     double unfolded(double bin, const Eigen::VectorXcd& amplitudes) const;

@@ -142,6 +142,7 @@ def run(settings: argparse.Namespace) -> None:
         source_of(train.recording, train.channels),
         int(train.total_pulses * train.period),
         target_columns(train.prf, train.frequency, train.sample_rate),
+        round(train.pulses * train.period),
     )
     is_pulsed = not settings.chirp_slope
     job.write(

@@ -99,16 +99,23 @@ class RadarJob:
         #: The first sample of each row's frame.
         self.starts = np.zeros(0, int)
 
-    def search(self, source: Any, samples: int, columns: list[str]) -> Table:
+    def search(
+        self, source: Any, samples: int, columns: list[str], frame: int = 1
+    ) -> Table:
+        """An array is played in whole frames of so many samples, which saves a copy."""
         receiver, path = self.receiver, self.recording.path
         annotations.check(self.settings, self.recording)
         outputs.prepare_folder(self.settings.out)
         graph = Flowgraph()
         item_bytes = receiver.input_signature().sizeof_stream_item(0)
         source.set_log_level("off")  # It would announce its new buffer.
-        source.set_min_output_buffer(BUFFER_BYTES // item_bytes)
+        items = BUFFER_BYTES // item_bytes
         if isinstance(source, ArraySource):
-            source.set_min_noutput_items(BUFFER_BYTES // item_bytes // 4)
+            source.set_min_noutput_items(items // 4)
+            if frame <= 2 * items:
+                source.set_output_multiple(frame)
+                items = max(items, 2 * frame + 1)
+        source.set_min_output_buffer(items)
         graph.chain(source, receiver)
         table = graph.collect_detections(receiver, samples, [*columns, "index"])
         if receiver.bursts() == 0:

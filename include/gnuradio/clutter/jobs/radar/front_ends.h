@@ -32,6 +32,11 @@ public:
     };
     //! \param frame Channels x samples. It may be overwritten with the burst.
     virtual result form(matrix<sample>& frame) = 0;
+    //! The same without a copy, if the samples of a whole frame are a burst as they are.
+    virtual std::optional<result> view(const sample* /*frame*/) const
+    {
+        return std::nullopt;
+    }
 
     //! What searches its bursts. It keeps those `units` that the radar leaves open.
     virtual target_finder finder(radar_options options, radar_units units) const = 0;
