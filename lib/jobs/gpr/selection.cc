@@ -98,8 +98,11 @@ double bounce(const echo& first,
     const double aside =
         (one.body.column - (first.body.column + second.body.column) / 2) /
         ground.wavelength();
-    const double share = is_odd ? chosen::bounce_share
-                                : chosen::usual_bounce_share * std::exp(-aside * aside);
+    // From the air all curves are nearly as flat, so a bounce need not look odd.
+    const double if_usual =
+        rays.height > 0 ? chosen::bounce_share : chosen::usual_bounce_share;
+    const double share =
+        is_odd ? chosen::bounce_share : if_usual * std::exp(-aside * aside);
     return share * std::abs(first.amplitude * second.amplitude) /
            std::max(across(1), 1.0) * fringe(lag);
 }
