@@ -50,6 +50,10 @@ constexpr double shielding_penalty = 3;
 constexpr double least_raised_merit = 0.9;
 constexpr double raised_misfit_share = 0.5;
 constexpr double raised_promise = 0.7;
+//! With less merit than level ones, that share falls by this power of the merits' ratio.
+constexpr double raised_merit_weight = 10;
+//! With so many times their merit, any better fit to the direct wave will do.
+constexpr double decisive_raised_merit = 2;
 //! Antennas that radiate evenly have to explain this share more than a line source.
 constexpr double even_handicap = 0.05;
 //! A direct wave that differs from the usual one by a smaller share is left alone.

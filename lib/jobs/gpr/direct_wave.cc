@@ -41,18 +41,16 @@ class early_trace
 public:
     early_trace(const section& data, double until)
         : d_trace(data.mean_trace().cast<complex>()),
-          d_weights(d_trace.size())
+          d_weights(
+              std::clamp<index>(index(until * rows_per_period) + 1, 1, d_trace.size()))
     {
+        d_trace = d_trace.head(d_weights.size()).eval();
         for (index row = 0; row < d_trace.size(); ++row) {
             const double time = double(row) / rows_per_period;
             d_weights[row] = data.gain_at(float(time)) > 0
                                  ? std::clamp(2 * (until - time), 0.0, 1.0)
                                  : 0;
         }
-        const index rows =
-            std::clamp<index>(index(until * rows_per_period) + 1, 1, d_trace.size());
-        d_trace.conservativeResize(rows);
-        d_weights.conservativeResize(rows);
     }
 
     //! A waveform as synthesise() gives it, at the rows, if its time 0 is at `time`.

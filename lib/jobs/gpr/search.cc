@@ -133,6 +133,9 @@ public:
             };
         });
         echo_model model = best_of(std::move(models));
+        // The weak echoes that come next include bounces, which would spoil the mean
+        // trace.
+        model.known.height = true;
         findings found{ best_significance(), {}, {} };
         complete(model, found.scores);
         found.ground = model.ground;
@@ -197,6 +200,22 @@ private:
         model.test(d_shrinkage);
     }
 
+    //! The surface's echo may fit a height half a wavelength off, which the curves
+    //! refute.
+    void settle_finalist(echo_model& model) const
+    {
+        if (model.ground.rays.height == d_blank.ground.rays.height)
+            return settle(model, 2);
+        echo_model held = model;
+        settle(model, 2);
+        if (model.merit() >= chosen::raised_promise * held.merit())
+            return;
+        held.known.height = true;
+        settle(held, 2);
+        if (held.merit() > model.merit())
+            model = std::move(held);
+    }
+
     //! Both the echoes and the direct wave have to speak for raised antennas.
     bool is_raised(const echo_model& raised, const echo_model& level) const
     {
@@ -208,7 +227,13 @@ private:
             fit_direct_wave(raised.rest, raised.ground, true, until).misfit;
         const double without =
             fit_direct_wave(raised.rest, level.ground, true, until).misfit;
-        return with < chosen::raised_misfit_share * without;
+        const double ratio = raised.merit() / level.merit();
+        const double share =
+            ratio > chosen::decisive_raised_merit
+                ? 1
+                : chosen::raised_misfit_share *
+                      std::pow(std::min(ratio, 1.0), chosen::raised_merit_weight);
+        return with < share * without;
     }
 
     echo_model best_of(std::vector<std::optional<echo_model>> trials) const
@@ -240,7 +265,7 @@ private:
         for (echo_model* model : finalists)
             model->drop_if([](const echo& one) { return one.significance < hopeless; });
         solve_batch(index(finalists.size()), d_threads,
-                    [&] { return [&](index i) { settle(*finalists[i], 2); }; });
+                    [&] { return [&](index i) { settle_finalist(*finalists[i]); }; });
         keep_best(level, 1);
 
         echo_model best = level.empty() ? d_blank : level[0];

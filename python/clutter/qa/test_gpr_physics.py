@@ -50,6 +50,13 @@ def test_a_second_layer_is_no_bounce_of_the_first():
     assert_finds_the_bars(slab, search(slab, slab.line()))
 
 
+@pytest.mark.parametrize("spacing, height", [(0.19, 0.08), (0.21, 0.11), (0.23, 0.09)])
+def test_a_bounce_under_raised_antennas_is_no_second_layer(spacing, height):
+    slab = Slab(mesh(spacing, 0.045), radius_m=0.009, height_m=height)
+    pairs, others = slab.match(search(slab, slab.line(), permittivity=7))
+    assert (len(pairs), others) == (len(slab.crossed()), 0)
+
+
 def test_the_pulse_of_an_antenna_that_rings_is_learnt():
     assert_finds_the_bars(PLAIN, search(PLAIN, PLAIN.line(rings=True)))
 
