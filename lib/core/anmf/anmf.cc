@@ -130,7 +130,11 @@ anmf<T>::workspace::fit(matrix_in<T> training, bool with_law, const window_place
             break;
         group.scale = summary.shrinkage > 0 ? summary.shrinkage : 1;
         group.inverse.assign(estimator.solver());
-        group.inverse.design(group.steering, group.bank);
+        // With two values, a vector's real plane would be the whole space.
+        if (with_law && mixture && data.dim() > 2)
+            group.inverse.design_for_any_phase(group.steering, group.bank);
+        else
+            group.inverse.design(group.steering, group.bank);
         const auto gains = values(group.bank.gains);
         resized(group.reciprocal_gains, gains.size()) =
             (gains > 0).select(gains.inverse(), 0);

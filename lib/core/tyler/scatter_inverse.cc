@@ -6,6 +6,20 @@
 
 namespace gr::clutter::core {
 
+namespace {
+
+//! p^T S^-1 p
+complex
+unconjugated_gain(const planar_matrix& steering, const planar_matrix& filters, index j)
+{
+    complex sum = 0;
+    for (index i = 0; i < steering.rows(); ++i)
+        sum += steering.at(i, j) * filters.at(i, j);
+    return sum;
+}
+
+} // namespace
+
 void scatter_inverse::assign(tyler_solver& solved)
 {
     const training_set& data = solved.data();
@@ -106,13 +120,35 @@ void scatter_inverse::design(const planar_matrix& steering, filter_bank& bank)
     auto ceilings = resized(bank.ceilings, steering.cols());
     ceilings.setOnes();
     for (index j = 0; d_real && steering.is_complex() && j < steering.cols(); ++j) {
-        complex unconjugated = 0;
-        for (index i = 0; i < steering.rows(); ++i)
-            unconjugated += steering.at(i, j) * bank.filters.at(i, j);
+        const complex unconjugated = unconjugated_gain(steering, bank.filters, j);
         const double gain = values(bank.gains)[j];
         if (std::abs(unconjugated) < (1 - 1e-6) * gain)
             ceilings[j] = (1 + std::abs(unconjugated) / gain) / 2;
     }
+}
+
+// q = p - c conj(p) spans the same real plane, and this c makes q^T S^-1 q = 0.
+void scatter_inverse::design_for_any_phase(const planar_matrix& steering,
+                                           filter_bank& bank)
+{
+    design(steering, bank);
+    if ((values(bank.ceilings) == 1).all())
+        return;
+    d_circular.assign(steering);
+    for (index j = 0; j < steering.cols(); ++j) {
+        if (values(bank.ceilings)[j] == 1)
+            continue;
+        const complex ratio =
+            unconjugated_gain(steering, bank.filters, j) / values(bank.gains)[j];
+        const complex mirrored = ratio / (1 + std::sqrt(1 - std::norm(ratio)));
+        for (index i = 0; i < steering.rows(); ++i) {
+            const complex value =
+                steering.at(i, j) - mirrored * std::conj(steering.at(i, j));
+            d_circular.re(i)[j] = value.real();
+            d_circular.im(i)[j] = value.imag();
+        }
+    }
+    design(d_circular, bank);
 }
 
 } // namespace gr::clutter::core

@@ -27,6 +27,9 @@ public:
         planar_matrix ceilings;
     };
     void design(const planar_matrix& steering, filter_bank& bank);
+    //! The same, but for real samples each filter weighs the two real directions of its
+    //! vector equally, so that a target's phase does not matter.
+    void design_for_any_phase(const planar_matrix& steering, filter_bank& bank);
 
 private:
     const planar_matrix& to_working(const planar_matrix& x);
@@ -42,6 +45,7 @@ private:
     bool d_noise_free = false;
     bool d_real = false;
 
+    planar_matrix d_circular;
     planar_matrix d_working;
     planar_matrix d_whitened;
     planar_matrix d_product;

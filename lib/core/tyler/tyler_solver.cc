@@ -20,6 +20,11 @@ constexpr int most_steps = 1000;
 
 double odds(double probability) { return probability / (1 - probability); }
 
+double mean_leverage_at(double shrinkage, const training_set& data)
+{
+    return (1 - shrinkage) * double(data.rank()) / double(data.count());
+}
+
 //! Keeps a step of more than 1 in a logarithm from overshooting.
 double damped(double step)
 {
@@ -53,7 +58,7 @@ bool tyler_solver::begin(double shrinkage)
     }
     d_is_solved = false;
     d_shrinkage = shrinkage;
-    d_mean_leverage = (1 - shrinkage) * double(d_data->rank()) / double(d_data->count());
+    d_mean_leverage = mean_leverage_at(shrinkage, *d_data);
 
     if (stays) {
         d_summary.largest_excess =
@@ -82,7 +87,7 @@ bool tyler_solver::solve(double shrinkage, double tolerance)
 
     // residual() divides the leverages' error by 1 - beta, and that of their mean, which
     // is far smaller, by the shrinkage.
-    const double spare = 1 - (1 - shrinkage) * double(d_data->rank()) / double(count);
+    const double spare = 1 - mean_leverage_at(shrinkage, *d_data);
     d_accuracy = 0.1 * tolerance * std::min(spare, 30 * shrinkage);
 
     const double lag = plain_step_lag(shrinkage, d_data->real_dims(), dim);

@@ -16,9 +16,10 @@ struct inverse_traces {
  * S = loading I + Y Y^H for Y = x sqrt(w), and what follows from it, as the weights w
  * change. With fewer snapshots than dimensions it factors loading I + Y^H Y instead.
  *
- * Weights near those of the last 64-bit evaluation, the anchor, are evaluated in 32 bits
- * on the snapshots z that it whitened. There S is I + sum (w - anchor) z z^H, which is
- * near the identity however strong the interference.
+ * Without strong interference S is mild: 32 bits are enough to form it and to whiten with
+ * it. Otherwise, weights near those of the last 64-bit evaluation, the anchor, are
+ * evaluated in 32 bits on the snapshots z that it whitened. There S is I + sum (w -
+ * anchor) z z^H, which is near the identity however strong the interference.
  */
 class weighted_scatter
 {
@@ -51,14 +52,24 @@ public:
     const planar_matrix& couplings();
 
 private:
+    bool is_worth_narrowing() const;
+    bool is_mild(double accuracy) const;
     bool is_near_anchor(double loading, double accuracy);
-    bool evaluate_in_64_bits(planar_matrix& distances);
-    bool evaluate_in_32_bits(planar_matrix& distances);
+    bool evaluate_afresh(planar_matrix& distances);
+    bool evaluate_by_anchor(planar_matrix& distances);
+    void whiten_in_32_bits(const planar_matrix& factor,
+                           const planar_floats& snapshots,
+                           planar_matrix& distances);
+    const planar_floats& unit_floats();
+    //! factor^-H x at the present weights, unless undersampled.
+    const planar_matrix& whitened();
 
     const training_set* d_data = nullptr;
     const planar_matrix* d_weights = nullptr;
     double d_loading = 0;
-    bool d_is_in_32_bits = false;
+    bool d_is_mild = false;
+    bool d_is_by_anchor = false;
+    bool d_has_unit_floats = false;
     bool d_has_upper = false;
     bool d_has_factor = false;
     std::optional<inverse_traces> d_traces;
@@ -78,7 +89,8 @@ private:
 
     planar_matrix d_change; //!< The factor of S in the coordinates of z.
     planar_matrix d_factor;
-    planar_floats d_excess, d_narrowed_change, d_rewhitened, d_distances;
+    planar_floats d_unit_floats, d_excess, d_narrowed_factor, d_whitened_floats,
+        d_distances;
     planar_matrix d_per_snapshot, d_pivots, d_scratch;
 };
 

@@ -84,6 +84,17 @@ def test_scores_follow_their_law_and_have_no_step(rng, name):
         assert np.abs(np.diff(-unit * np.log1p(-statistic))).max() < 0.1
 
 
+@pytest.mark.parametrize("dim", [4, 7, 12])
+def test_a_real_target_is_found_at_any_phase(rng, dim):
+    x = GAUSSIAN.coloured(rng, (50_200,), autoregressive(dim, 0.9).real, True) + 0j
+    steering = clutter.tones(dim, [0.05, 0.3])
+    found = anmf(x[200:], steering, x[:200], pfa=1e-2)
+    assert (found.statistic > found.threshold).mean() == pytest.approx(1e-2, rel=0.4)
+    targets = 1000 * (steering[0] * np.exp(1j * np.arange(60))[:, None]).real
+    found = anmf(x[200:260] + targets, steering, x[:200], pfa=1e-2)
+    assert (found.statistic > found.threshold)[:, 0].all()
+
+
 def test_real_data_gains_too(rng):
     steering = clutter.tones(8, [0.2], real=True)
     scene = Scene(100 * autoregressive(8, 0.95), 1, steering, 32)

@@ -263,10 +263,11 @@ def test_the_block_gives_the_same_structure(rng):
     assert_allclose(run(x, block).outputs[0][-1].reshape(4, 4).T, expected, atol=0.02)
 
 
-@pytest.mark.parametrize("db", [0, 40, 80])
+@pytest.mark.parametrize("count", [16, 90])
+@pytest.mark.parametrize("db", [0, 20, 40, 80])
 @pytest.mark.parametrize("shrinkage", [0.003, 0.3, "auto"])
-def test_steps_in_32_bits_keep_the_tolerance_under_jammers(rng, real, db, shrinkage):
-    x = SPIKY.coloured(rng, (90,), jammed(rng, 24, 5, real, db=db), real)
+def test_steps_in_32_bits_keep_the_tolerance(rng, real, count, db, shrinkage):
+    x = SPIKY.coloured(rng, (count,), jammed(rng, 24, 5, real, db=db), real)
     quick = estimate_covariance(x, shrinkage)
     exact = estimate_covariance(x, quick.shrinkage, tolerance=1e-9)
     ratios = linalg.eigvalsh(quick.matrix, exact.matrix)

@@ -8,9 +8,9 @@ import re
 import numpy as np
 import pytest
 from gnuradio import clutter
-from gnuradio.clutter import Status
+from gnuradio.clutter import Status, _native
 from gnuradio.clutter.cli import main
-from harness import hidden
+from harness import hidden, run
 from simulation import gaussian
 
 CIRCLE, CARRIER = "uca:5:0.2", 433e6
@@ -66,6 +66,21 @@ def test_find_targets(rng, assert_as_command, tmp_path, channels):
     options = "--pulses 16 --pfa 1e-4 --prf 1000 --frequency 1e9 --sample-rate 1e6"
     waveform = ["--waveform", tmp_path / "chirp.npy"]
     assert_as_command(rows, "radar", cube, *options.split(), *waveform)
+
+
+@pytest.mark.parametrize("chunk", [None, 700])
+def test_a_burst_gives_the_same_rows_in_the_buffer_as_copied(rng, chunk):
+    cube = cube_with_a_target(rng)[:, 20:]
+    cube[3, 50, 1] = np.nan
+    receiver = _native.radar_receiver(
+        _native.pulsed_front_end(16, 60, 3, None), _native.radar_search(pfa=1e-4)
+    )
+    found = run(cube.reshape(-1, 3), receiver, floats=[0], chunk=chunk, port="detections")
+    rows = clutter.find_targets(cube, pulses=16, pfa=1e-4)
+    assert len(rows) > 0 and receiver.bad_snapshots() == 1
+    assert sorted(row["significance"] for row in found.messages) == pytest.approx(
+        sorted(rows["significance"])
+    )
 
 
 def test_masked_samples_are_left_out_of_every_job(rng):
