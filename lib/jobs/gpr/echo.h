@@ -24,6 +24,8 @@ struct setting {
     //! given.
     double crest = 0;
     bool is_zero_given = false;
+    //! The share of the direct wave that the fit of the crest and the height left.
+    double direct_misfit = 0;
     //! Whether the antennas have a line source's pattern, or radiate evenly.
     bool has_pattern = true;
     double fading = usual_fading; //!< That of most echoes.

@@ -266,6 +266,7 @@ void echo_model::learn_direct_wave()
     const direct_wave_fit found =
         fit_direct_wave(rest, from_envelope(), known.height, direct_wave_end());
     ground.crest = found.crest;
+    ground.direct_misfit = found.misfit;
     ground.rays.height = found.height;
 }
 

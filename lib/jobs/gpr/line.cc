@@ -24,6 +24,17 @@ constexpr double wild_range = 10;
 constexpr double time_sigma = 0.07;
 constexpr double time_sigma_without_separation = 0.15;
 
+//! In periods. What the direct wave's model leaves may shift it, as a delay would.
+double time_sigma_of(const setting& ground)
+{
+    // A pulse that is late by t leaves about (2 pi t bandwidth)^2 of its energy.
+    constexpr double bandwidth = 0.2;
+    const double shift = std::sqrt(ground.direct_misfit) / (2 * pi * bandwidth);
+    return std::max(std::min(shift, chosen::time_zero_reach / 2),
+                    ground.rays.separation > 0 ? time_sigma
+                                               : time_sigma_without_separation);
+}
+
 //! Of log n. A weak echo was picked for fitting well, so it knows less than it seems to.
 double own_variance(const echo& one)
 {
@@ -183,8 +194,7 @@ buried_object line::describe(const echo& object, const findings& found) const
                      rays.height * wavelength_m(),
                      body.radius / rays.refraction * wavelength_m(),
                      !ground.is_zero_given,
-                     (rays.separation > 0 ? time_sigma : time_sigma_without_separation) *
-                         period_ns(),
+                     time_sigma_of(ground) * period_ns(),
                      d_known.refraction ? 0 : 2 * std::sqrt(own_variance(object)) };
     row.set_permittivity(row.permittivity,
                          d_known.refraction ? 0 : 2 / std::sqrt(precision));
