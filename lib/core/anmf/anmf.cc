@@ -180,6 +180,14 @@ bool anmf<T>::still_fits()
 }
 
 template <class T>
+std::optional<double> anmf<T>::gain_of(matrix_in<T> cells, double effective_size) const
+{
+    return d_workspace->trained && d_workspace->uses_mixture
+               ? d_workspace->mixture->gain_of(cells, effective_size)
+               : std::nullopt;
+}
+
+template <class T>
 double anmf<T>::independent_snapshots()
 {
     workspace& work = *d_workspace;

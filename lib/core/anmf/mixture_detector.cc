@@ -92,7 +92,7 @@ void mixture_detector<T>::design_filters()
     const index dim = variances.cols();
     const index count = variances.rows();
     load(d_directions.transpose(), d_operand);
-    copy_columns(d_operand, dim, d_bank.steering);
+    simd::narrow(d_operand, d_bank.steering);
     load(d_directions.cwiseAbs2().transpose(), d_shares);
 
     d_bank.precisions.resize(count, dim, false);
@@ -123,13 +123,13 @@ void mixture_detector<T>::design_filters()
         values(d_bank.log_weights, j)[count - 1] += outlier_constant;
     });
     log_chances[count - 1] += float(outlier_log_constant(half<T> * double(dim)));
-    copy_columns(d_by_mode, count, d_bank.by_mode);
+    simd::narrow(d_by_mode, d_bank.by_mode);
 }
 
 template <class T>
 void mixture_detector<T>::design_quick_form()
 {
-    copy_columns(d_shares, d_shares.cols(), d_bank.shares);
+    simd::narrow(d_shares, d_bank.shares);
     // Drift leaves the fit with most of the cost, and weighs low scores against high
     // ones.
     d_bank.is_all_exact = is_drifting();

@@ -3,6 +3,7 @@
 
 #include "core/anmf/clutter_modes.h"
 #include "core/anmf/drift_meter.h"
+#include "core/anmf/gain_meter.h"
 #include "core/anmf/spike_guard.h"
 #include "simd/mixtures.h"
 
@@ -30,6 +31,10 @@ public:
     double independent_snapshots() const { return d_modes.held_out().effective_size; }
     clutter_change change() const { return d_drift.change(); }
     bool still_fits();
+    std::optional<double> gain_of(matrix_in<T> cells, double effective_size) const
+    {
+        return gain_over_training<T>(d_modes, d_directions, cells, effective_size);
+    }
     void forget_drift() { d_drift.forget(); }
 
     //! \param distances Each cell's whitened energy, which is not usable for a bad one.

@@ -25,4 +25,7 @@ constexpr double hit_over_sidelobes = 2;
 //! An event is reported at this length, and a new one begins.
 constexpr index longest_event = 1 << 20;
 
+//! The cells from which a gain is measured, and how far apart they come to lie.
+constexpr index gain_cells = 64, most_gain_stride = 32;
+
 } // namespace gr::clutter::core::chosen

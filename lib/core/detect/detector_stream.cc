@@ -5,6 +5,7 @@
 #include "core/anmf/constants.h"
 #include "core/detect/burst_follower.h"
 #include "core/detect/constants.h"
+#include "core/detect/gain_follower.h"
 #include "core/detect/training_window.h"
 #include "core/support/require.h"
 
@@ -84,6 +85,9 @@ struct detector_stream<T>::workspace {
     };
     training_window<T> window{ steering.rows(), length, training, statistics.cols() };
 
+    gain_follower<T> gain{ steering.rows() };
+    double redundancy = 1; //!< How many cells count as an independent one.
+
     span tested{};      //!< The latest cells. The next to test follows them.
     index plan_end = 0; //!< The first cell that the present fit does not serve.
     index fitted_at = 0;
@@ -92,6 +96,7 @@ struct detector_stream<T>::workspace {
     bool may_extend = false; //!< Whether the fit may serve another window.
     bool is_warming_up = false;
     bool has_training_ended = false;
+    bool has_new_gain = false;
     status_flags fit_status = status::ok;
     status_flags test_status = status::ok;
 
@@ -112,6 +117,13 @@ struct detector_stream<T>::workspace {
                training.mode == training_mode::guarded;
     }
     bool is_held() const { return plan_end == never; }
+    //! Whether the cells never train a fit, which then cannot follow their level.
+    bool follows_gain() const
+    {
+        return is_trained && !options.is_plain_anmf() &&
+               (training.mode == training_mode::hold ||
+                training.mode == training_mode::stream);
+    }
     bool follows_stream() const
     {
         return training.mode == training_mode::stream && !has_training_ended;
@@ -245,10 +257,11 @@ struct detector_stream<T>::workspace {
             plan_end = tested.end + window.stride();
             return;
         }
-        spacing =
-            std::max<index>(1, index(double(length * window.stride()) / effective_size /
-                                     chosen::calibration_redundancy));
+        spacing = std::max<index>(1, index(redundancy / chosen::calibration_redundancy));
     }
+
+    //! A training stream that turns quiet with the cells would leave a low gain behind.
+    double least_gain() const { return follows_stream() ? 1 : 0; }
 
     void train()
     {
@@ -264,6 +277,9 @@ struct detector_stream<T>::workspace {
         if ((fit_status & status::dropped_snapshots) != 0 &&
             2 * count_unusable<T>(window.snapshots()) > window.snapshots().cols())
             forget(fit_status | status::no_estimate);
+        if (follows_gain())
+            redundancy = double(length * window.stride()) /
+                         std::max(1.0, detector.independent_snapshots());
     }
 
     void forget(status_flags why)
@@ -377,6 +393,8 @@ index detector_stream<T>::test_next(bool draining)
         (next >= work.plan_end && !work.plan(draining)))
         return 0;
 
+    if (std::exchange(work.has_new_gain, false) && !work.follows_stream())
+        work.detector.forget_calibration();
     if (next %
             (chosen::calibration_interval * work.observed_spacing() * work.leisure()) ==
         0)
@@ -385,9 +403,10 @@ index detector_stream<T>::test_next(bool draining)
     const index period = chosen::calibration_interval * spacing;
     const index phase = next % period;
     const index most = std::min(
-        { end - next, work.plan_end - next, work.statistics.cols(), period - phase });
-    work.test_status = work.detector.test(work.window.cells().range(next, next + most),
-                                          work.statistics.leftCols(most));
+        { end - next, work.plan_end - next, work.statistics.cols(), period - phase,
+          work.follows_gain() ? work.gain.cells_until_due() : never });
+    const auto cells = work.gain.scaled(work.window.cells().range(next, next + most));
+    work.test_status = work.detector.test(cells, work.statistics.leftCols(most));
     const index count = work.served_among(work.statistics.leftCols(most));
     work.tested = { next, next + count };
     auto statistics = work.statistics.leftCols(count);
@@ -396,6 +415,9 @@ index detector_stream<T>::test_next(bool draining)
         for (index k = (period - phase) % spacing; k < count; k += spacing)
             work.detector.observe(statistics.col(k));
     }
+    if (work.follows_gain())
+        work.has_new_gain =
+            work.gain.observe(cells, work.detector, work.redundancy, work.least_gain());
     if (work.bursts) {
         work.bursts->follow(tested(), work.burst_hits);
         work.show_bursts(statistics);
@@ -438,6 +460,7 @@ status_flags detector_stream<T>::restart(bool is_new_scene)
         work.window.stream().clear();
         work.window.stop_thinning();
         work.spacing = 1;
+        work.gain = gain_follower<T>(work.steering.rows());
         work.plan_end = work.tested.end;
         work.is_warming_up = false;
         work.forget(status::ok);

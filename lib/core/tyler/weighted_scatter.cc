@@ -143,8 +143,8 @@ const planar_matrix& weighted_scatter::upper()
         d_upper.assign(d_data->gram());
         all_values(d_upper) *= weights[0];
     } else if (d_is_mild) {
-        simd::narrow(*d_weights, d_excess);
-        simd::scatter(unit_floats(), d_excess, d_upper);
+        simd::narrow(*d_weights, d_weight_floats);
+        simd::scatter(unit_floats(), d_weight_floats, d_upper);
     } else {
         simd::scatter(d_data->unit_snapshots(), *d_weights, d_upper);
     }

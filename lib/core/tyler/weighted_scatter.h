@@ -89,8 +89,8 @@ private:
 
     planar_matrix d_change; //!< The factor of S in the coordinates of z.
     planar_matrix d_factor;
-    planar_floats d_unit_floats, d_excess, d_narrowed_factor, d_whitened_floats,
-        d_distances;
+    planar_floats d_unit_floats, d_weight_floats, d_excess, d_narrowed_factor,
+        d_whitened_floats, d_distances;
     planar_matrix d_per_snapshot, d_pivots, d_scratch;
 };
 

@@ -113,7 +113,7 @@ auto burst_finder::candidates(const channel_samples& samples, matrix<complex> co
     load(covariance, factor);
     if (!simd::cholesky(factor))
         return {};
-    copy_columns(factor, dim, d_factor);
+    simd::narrow(factor, d_factor);
 
     d_chunk.resize(dim, chunk, true);
     d_running.resize(blocks + 1);

@@ -184,6 +184,40 @@ def test_impulses_and_steps_of_the_gain_do_not_raise_the_rate(rng, name):
         assert ratio(x * 10 ** (db[:, None] / 20), scene.steering, 32) < 2
 
 
+@pytest.mark.parametrize("name", SCENES)
+@pytest.mark.parametrize("db", [4, 6, 9])
+def test_training_that_is_held_follows_another_gain(rng, name, db):
+    scene = SCENES[name]
+    x = scene.draw(rng, 40_000)
+    x[5000:] *= 10 ** (db / 20)
+    held = run_detector(single(x), scene.steering, 128, training_mode="hold")
+    streamed = run_detector(single(x[5000:]), scene.steering, 128, single(x[:128]))
+    for statistics, thresholds in held, streamed:
+        assert 0.3e-3 < (statistics > thresholds)[-30_000:].mean() < 2.5e-3
+
+
+def test_a_lower_gain_does_not_deafen_a_held_detector(rng):
+    x = gaussian(rng, (12_000, 4))
+    x[6000::50] += 2.5 * clutter.tones(4, 0.25)
+    x[2000:] /= 4
+    statistics, thresholds = run_detector(
+        single(x), clutter.tones(4, [0.25]), 256, training_mode="hold"
+    )
+    assert (statistics > thresholds)[6000::50].mean() > 0.95
+
+
+@pytest.mark.parametrize("hops", [False, True])
+def test_a_target_that_stays_is_not_taken_for_a_gain(rng, hops):
+    bins = np.array(clutter.doppler_bins(4))
+    x = gaussian(rng, (12_000, 4))
+    ids = rng.integers(4 if hops else 1, size=len(x))
+    x[2000:] += 2.5 * bins[ids[2000:]]
+    statistics, thresholds = run_detector(
+        single(x), bins, 256, training_mode="hold", calibrate=False
+    )
+    assert (statistics > thresholds)[np.arange(len(x)), ids][-2000:].mean() > 0.95
+
+
 def test_a_steady_tone_does_not_count_as_oversampling(rng):
     steering = clutter.tones(4, [0.3])
     x = gaussian(rng, (20, 264, 4)) + 30 * np.exp(0.4j * np.arange(264))[:, None]
@@ -213,6 +247,7 @@ def test_the_cutting_of_the_stream_changes_nothing(rng, mode):
         rng, (12_000,), jammed(rng, 4, 1)
     )
     x[700::333] += 10
+    x[5000:] *= 2
     x[-1500:] *= 1 + np.sin(np.arange(1500) / 5)[:, None] * [3, 0, 0, 0]
     bins = clutter.doppler_bins(4)
     whole, cut = (

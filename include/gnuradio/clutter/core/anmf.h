@@ -88,6 +88,12 @@ public:
     //! Whether the clutter is steady, and the cells tested since the fit or the last call
     //! have scored as clutter should.
     bool still_fits();
+    /*!
+     * The power of these cells over the training's. Empty if chance or a signal explains
+     * it, or if the fit is the ANMF's, which ignores power.
+     * \param effective_size The cells' effective sample size.
+     */
+    std::optional<double> gain_of(matrix_in<T> cells, double effective_size) const;
     //! The effective sample size of the latest training, in snapshots.
     double independent_snapshots();
     //! Fits the ANMF without its thresholds, which stay at 1 and cost as much as the fit.
