@@ -156,6 +156,8 @@ documentation: |-
   Tags
   index, rx_time: The number and the time of the window's first snapshot.
   effective_snapshots: The effective number of independent snapshots in a window.
+  centred: The covariance about the mean, if the window holds a constant. The Direction \
+  Spectrum uses it to ignore DC offsets.
   status: This marks each change of the clutter.Status flags, which are 0 when all is \
   well.
 

@@ -2,6 +2,7 @@
 
 #include <gnuradio/clutter/direction_spectrum.h>
 
+#include "blocks/runtime/centred_tag.h"
 #include "blocks/runtime/snapshot_block.h"
 #include "blocks/runtime/tuned_steering.h"
 
@@ -95,10 +96,14 @@ private:
 
     void follow(const std::vector<gr::tag_t>& tags) override
     {
-        snapshot_block::follow(tags);
+        std::vector<gr::tag_t> others;
         std::optional<core::timestamp> time;
         std::optional<std::uint64_t> first_snapshot;
         for (const gr::tag_t& tag : tags) {
+            if (tag.key == keys().centred)
+                d_centred_tag = tag.value;
+            else
+                others.push_back(tag);
             if (tag.key == keys().index && pmt::is_uint64(tag.value))
                 first_snapshot = pmt::to_uint64(tag.value);
             else if (tag.key == keys().rx_time)
@@ -106,6 +111,7 @@ private:
             else if (tag.key == keys().effective_snapshots)
                 d_snapshots = std::max(1.0, to_number(tag.value).value_or(d_snapshots));
         }
+        snapshot_block::follow(others);
         // The estimator tags every window whose time it knows.
         if (first_snapshot)
             d_window = { *first_snapshot, time };
@@ -115,8 +121,10 @@ private:
     {
         if (!std::exchange(d_is_filled, false))
             return 0;
-        const core::status_flags flags =
-            d_finder.find(d_covariance, d_snapshots, d_spectrum);
+        const auto centred =
+            from_centred_tag(std::exchange(d_centred_tag, pmt::PMT_NIL), d_covariance);
+        const core::status_flags flags = d_finder.find(
+            d_covariance, d_snapshots, d_spectrum, centred ? &*centred : nullptr);
         report(flags, output_position());
         count_bad_snapshots((flags & core::status::no_estimate) != 0 ? 1 : 0);
 
@@ -148,6 +156,7 @@ private:
     array::direction_finder d_finder;
     double d_snapshots;
     core::matrix<complex> d_covariance;
+    pmt::pmt_t d_centred_tag = pmt::PMT_NIL;
     bool d_is_filled = false;
     std::optional<stream_place> d_window;
     Eigen::VectorXf d_spectrum;

@@ -2,6 +2,7 @@
 
 #include <gnuradio/clutter/covariance_estimator.h>
 
+#include "blocks/runtime/centred_tag.h"
 #include "blocks/runtime/snapshot_block.h"
 
 #include <gnuradio/clutter/core/covariance_stream.h>
@@ -83,6 +84,11 @@ private:
         if (place.time)
             this->tag_output(position, keys().rx_time, to_pmt(*place.time));
         tag_effective_size(position);
+        if constexpr (core::is_complex<Sample>) {
+            if (d_estimator.estimate_centred(d_centred))
+                this->tag_output(position, keys().centred,
+                                 to_centred_tag(d_centred, d_matrix));
+        }
         if (this->has_listener(keys().covariance))
             this->message_port_pub(keys().covariance, to_pdu(summary, place));
         d_fresh = 0;
@@ -152,6 +158,7 @@ private:
     index d_fresh = 0; //!< Snapshots that have been in no window yet.
     double d_tagged_effective_size = 0;
     core::matrix<wide> d_matrix;
+    core::centred_covariance<wide> d_centred;
     std::atomic<double> d_shrinkage{ 1 };
 };
 

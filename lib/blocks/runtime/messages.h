@@ -24,6 +24,7 @@ struct names {
     pmt::pmt_t calibrate = pmt::mp("calibrate");
     pmt::pmt_t calibration = pmt::mp("calibration");
     pmt::pmt_t effective_snapshots = pmt::mp("effective_snapshots");
+    pmt::pmt_t centred = pmt::mp("centred");
     pmt::pmt_t detections = pmt::mp("detections");
     pmt::pmt_t events = pmt::mp("events");
     pmt::pmt_t index = pmt::mp("index");

@@ -16,6 +16,9 @@ constexpr double pilot_shrinkage = 0.1;
 //! A direction with less of the whitened power is left to the 64-bit fit.
 constexpr double least_followed_share = 1e-3;
 
+//! A snapshot with so many times the usual whitened energy is left out of a mean.
+constexpr double burst_distance = 10;
+
 //! A fit that stalls under this residual has met rounding error, not a missing solution.
 constexpr double usable_residual = 1e-2;
 

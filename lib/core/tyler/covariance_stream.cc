@@ -5,6 +5,7 @@
 #include "core/screen/serial_correlation.h"
 #include "core/support/require.h"
 #include "core/tyler/averaging.h"
+#include "core/tyler/centring.h"
 #include "core/tyler/window_follower.h"
 
 namespace gr::clutter::core {
@@ -44,6 +45,9 @@ struct covariance_stream<Sample>::workspace {
     index usable = 0;
     index windows = 0;
 
+    window_centring centring;
+    std::optional<covariance_stream> centred;
+
     void configure(covariance_options chosen);
     std::optional<fit_summary> estimate_quickly();
     fit_summary estimate_in_full();
@@ -69,6 +73,7 @@ void covariance_stream<Sample>::workspace::configure(covariance_options chosen)
     options = chosen;
     is_quick = quick;
     follower.forget();
+    centred.reset();
 }
 
 template <class Sample>
@@ -166,6 +171,8 @@ void covariance_stream<Sample>::restart()
     d_workspace->follower.forget();
     d_workspace->estimator->restart();
     d_workspace->windows = 0;
+    if (d_workspace->centred)
+        d_workspace->centred->restart();
 }
 
 template <class Sample>
@@ -234,6 +241,24 @@ template <class Sample>
 double covariance_stream<Sample>::effective_snapshots() const
 {
     return double(d_workspace->usable) / d_workspace->last_redundancy;
+}
+
+template <class Sample>
+bool covariance_stream<Sample>::estimate_centred(centred_covariance<value>& centred)
+{
+    workspace& work = *d_workspace;
+    const index dim = work.window.rows();
+    load(work.whole, work.sum);
+    if (!work.centring.find_mean(work.window, work.size, work.sum))
+        return false;
+    if (!work.centred)
+        work.centred.emplace(dim, work.window.cols(), work.options, work.steering);
+    work.centring.subtract_mean(work.window, work.centred->d_workspace->window);
+    work.centred->d_workspace->size = work.size;
+    centred.covariance.resize(work.options.dim_out(dim), work.options.dim_out(dim));
+    const fit_summary fit = work.centred->estimate(centred.covariance);
+    centred.snapshots = work.centred->effective_snapshots();
+    return (fit.status & status::no_estimate) == 0;
 }
 
 template class covariance_stream<float>;

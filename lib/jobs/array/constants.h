@@ -16,6 +16,8 @@ constexpr index large_array = 24;
 constexpr double close_miss = 0.1;
 //! How often a mode that is no plane wave may pass for one.
 constexpr double chance_of_ghost = 0.01;
+//! The same for DC offsets, which are far commoner than a carrier at exactly 0 Hz.
+constexpr double chance_of_false_carrier = 1e-3;
 
 //! A wavefront that misses a plane wave by less is not searched for echoes; and one that
 //! misses by under the second, about 10 degrees on each channel, is never called a fault.

@@ -38,6 +38,19 @@ struct explanation {
     index count() const { return static_cast<index>(peaks.size()); }
 };
 
+//! A noise fit that explained nothing is tried again ever more seldom.
+struct fit_schedule {
+    int pause = 0;
+    index countdown = 0;
+};
+
+struct window_analysis {
+    status_flags flags;
+    double snapshots;
+    explanation found = {};
+    index modes_above_noise = 0;
+};
+
 } // namespace
 
 spectrum_method spectrum_method_named(const std::string& name)
@@ -68,7 +81,7 @@ struct direction_finder::workspace {
     direction_grid grid;
     planar_matrix steering = {};
     planar_matrix steering_powers = {};
-    std::map<std::array<index, 3>, double> misses_by_chance = {};
+    std::map<std::tuple<index, index, index, double>, double> misses_by_chance = {};
     std::optional<wavefront_fitter> fitter = {};
     //! The element opposite each, if the array is symmetric about its centre.
     std::vector<index> opposites = {};
@@ -76,9 +89,8 @@ struct direction_finder::workspace {
 
     eigenmodes modes = {};
     eigenmodes trial_modes = {};
-    //! A noise fit that explained nothing is tried again ever more seldom.
-    int fit_pause = 0;
-    index fit_countdown = 0;
+    fit_schedule whole_fits = {};
+    fit_schedule centred_fits = {};
     planar_matrix channel_weights = {};
     planar_matrix totals = {};
     planar_matrix analysis = {};
@@ -93,6 +105,7 @@ struct direction_finder::workspace {
     void project(index dims);
     Eigen::VectorXcd coordinates_of(index id) const;
     bool has_gap_after(index dims) const;
+    double miss_by_chance(index dims, index found, double chance);
     double allowed_miss(index dims, index found);
     bool is_alias(index id, index other) const;
     explanation explain_minima(index dims);
@@ -100,7 +113,13 @@ struct direction_finder::workspace {
     explanation explain(double snapshots);
     explanation explain_beside_diffuse(double snapshots);
     void level_lone_channel();
-    explanation explain_with_own_noise(double snapshots);
+    explanation explain_with_own_noise(double snapshots, fit_schedule& fits);
+    window_analysis
+    analyse(matrix_in<complex> covariance, double snapshots, fit_schedule& fits);
+    index count_plane_waves(const explanation& found);
+    window_analysis analyse_beside_constant(matrix_in<complex> covariance,
+                                            double snapshots,
+                                            const centred_covariance<complex>& centred);
     void scan(index dims);
     bearing describe(const peak& found, index dims) const;
     Eigen::ArrayXd signal_powers(index dims) const;
@@ -137,23 +156,27 @@ bool direction_finder::workspace::has_gap_after(index dims) const
 }
 
 // For a vector unrelated to the modes, the missed share is Beta distributed.
+double direction_finder::workspace::miss_by_chance(index dims, index found, double chance)
+{
+    const auto [entry, is_new] =
+        misses_by_chance.try_emplace({ modes.size(), dims, found, chance });
+    if (is_new) {
+        const double looks = grid.looks(modes.size());
+        entry->second =
+            boost::math::ibeta_inv(double(modes.size() - dims), double(dims - found),
+                                   chance / looks, in_double());
+    }
+    return entry->second;
+}
+
 double direction_finder::workspace::allowed_miss(index dims, index found)
 {
     if (options.num_sources)
         return 1;
     if (dims == 1 || has_gap_after(dims))
         return chosen::most_miss;
-    const auto [entry, is_new] =
-        misses_by_chance.try_emplace({ modes.size(), dims, found });
-    if (is_new) {
-        const double looks = grid.looks(modes.size());
-        entry->second =
-            boost::math::ibeta_inv(double(modes.size() - dims), double(dims - found),
-                                   chosen::chance_of_ghost / looks, in_double());
-    }
-    return modes.size() >= chosen::large_array
-               ? entry->second
-               : std::min(entry->second, chosen::most_miss);
+    return std::min(miss_by_chance(dims, found, chosen::chance_of_ghost),
+                    modes.size() >= chosen::large_array ? 1 : chosen::most_miss);
 }
 
 //! Whether two vectors are nearer than the grid could tell, as at a grating lobe.
@@ -271,7 +294,8 @@ void direction_finder::workspace::level_lone_channel()
         modes.level_channel_within(dims);
 }
 
-explanation direction_finder::workspace::explain_with_own_noise(double snapshots)
+explanation direction_finder::workspace::explain_with_own_noise(double snapshots,
+                                                                fit_schedule& fits)
 {
     explanation plain = explain(snapshots);
     const index above_noise = modes.count_above_noise(snapshots);
@@ -286,9 +310,9 @@ explanation direction_finder::workspace::explain_with_own_noise(double snapshots
         (above_noise <= plain.count() && fits_well && above(chosen::clear_gap) > 0))
         return plain;
 
-    if (fit_countdown-- > 0)
+    if (fits.countdown-- > 0)
         return plain;
-    const int pause = std::exchange(fit_pause, 0);
+    const int pause = std::exchange(fits.pause, 0);
     const index first = options.num_sources.value_or(above(chosen::widest_noise_spread));
     const index last =
         options.num_sources.value_or(std::min(plain.dims + 1, above_noise));
@@ -313,9 +337,65 @@ explanation direction_finder::workspace::explain_with_own_noise(double snapshots
         std::swap(modes, trial_modes);
         plain = explain(snapshots);
     }
-    fit_countdown = pause;
-    fit_pause = std::min(2 * pause + 1, longest_fit_pause);
+    fits.countdown = pause;
+    fits.pause = std::min(2 * pause + 1, longest_fit_pause);
     return plain;
+}
+
+window_analysis direction_finder::workspace::analyse(matrix_in<complex> covariance,
+                                                     double snapshots,
+                                                     fit_schedule& fits)
+{
+    const status_flags flags =
+        options.forward_backward
+            ? modes.assign((covariance + covariance(opposites, opposites).conjugate()) /
+                               2,
+                           float_rounding, snapshots)
+            : modes.assign(covariance, float_rounding, snapshots);
+    if (modes.channels().size() < 2)
+        return { flags | status::no_estimate, snapshots };
+    if (!options.num_sources)
+        level_lone_channel();
+    explanation found = explain_with_own_noise(snapshots, fits);
+    return { flags, snapshots, std::move(found), modes.count_above_noise(snapshots) };
+}
+
+//! The peaks that fit better than a receiver's offsets would by chance.
+index direction_finder::workspace::count_plane_waves(const explanation& found)
+{
+    index count = 0;
+    while (
+        count < found.count() &&
+        found.peaks[count].miss <
+            std::min(miss_by_chance(found.dims, count, chosen::chance_of_false_carrier),
+                     chosen::close_miss))
+        ++count;
+    return count;
+}
+
+// A constant is a carrier at 0 Hz if it is a plane wave, and else the receiver's offsets.
+window_analysis direction_finder::workspace::analyse_beside_constant(
+    matrix_in<complex> covariance,
+    double snapshots,
+    const centred_covariance<complex>& centred)
+{
+    // A constant is no loss of independent noise, so the centred size holds for both.
+    snapshots = std::max({ 1.0, snapshots, centred.snapshots });
+    window_analysis whole = analyse(covariance, snapshots, whole_fits);
+    const index plane_waves = count_plane_waves(whole.found);
+    if (plane_waves >= std::max<index>(whole.modes_above_noise, 1))
+        return whole;
+    window_analysis rest =
+        analyse(centred.covariance, std::max(1.0, centred.snapshots), centred_fits);
+    const bool has_carrier =
+        options.num_sources ? rest.modes_above_noise <
+                                  std::min(*options.num_sources, whole.modes_above_noise)
+                            : rest.found.count() < plane_waves;
+    if (has_carrier)
+        return analyse(covariance, snapshots, whole_fits);
+    if (rest.modes_above_noise < whole.modes_above_noise)
+        rest.flags |= status::unexplained_power;
+    return rest;
 }
 
 void direction_finder::workspace::scan(index dims)
@@ -528,25 +608,20 @@ direction_finder::direction_finder(const steering_bank<complex>& steering,
 
 status_flags direction_finder::find(matrix_in<complex> covariance,
                                     double snapshots,
-                                    Eigen::Ref<Eigen::VectorXf> spectrum)
+                                    Eigen::Ref<Eigen::VectorXf> spectrum,
+                                    const centred_covariance<complex>* centred)
 {
     workspace& work = *d_workspace;
     work.bearings.clear();
-    const status_flags flags =
-        work.options.forward_backward
-            ? work.modes.assign(
-                  (covariance + covariance(work.opposites, work.opposites).conjugate()) /
-                      2,
-                  float_rounding, snapshots)
-            : work.modes.assign(covariance, float_rounding, snapshots);
-    if (work.modes.channels().size() < 2) {
+    window_analysis window =
+        centred != nullptr ? work.analyse_beside_constant(covariance, snapshots, *centred)
+                           : work.analyse(covariance, snapshots, work.whole_fits);
+    if ((window.flags & status::no_estimate) != 0) {
         spectrum.setConstant(floor_db);
-        return flags | status::no_estimate;
+        return window.flags;
     }
 
-    if (!work.options.num_sources)
-        work.level_lone_channel();
-    explanation found = work.explain_with_own_noise(snapshots);
+    explanation& found = window.found;
     work.scan(found.dims);
     if (work.options.method != spectrum_method::music && found.count() > 0) {
         work.grid.find_minima(values(work.reciprocals),
@@ -554,9 +629,9 @@ status_flags direction_finder::find(matrix_in<complex> covariance,
         found = work.explain_minima(found.dims);
     }
     for (const peak& each : found.peaks)
-        work.add_sigma(each, found.dims, snapshots,
+        work.add_sigma(each, found.dims, window.snapshots,
                        work.bearings.emplace_back(work.describe(each, found.dims)));
-    work.diagnose(found, snapshots);
+    work.diagnose(found, window.snapshots);
     // An estimator that reverses this array's elements gives each source a mirror image.
     if (!work.may_be_reversed && found.dims > 1 &&
         covariance.isApprox(covariance.reverse().conjugate(), 1e-7)) {
@@ -570,7 +645,7 @@ status_flags direction_finder::find(matrix_in<complex> covariance,
               [](const bearing& a, const bearing& b) { return a.power > b.power; });
 
     simd::decibels_of_reciprocals(work.reciprocals, floor_db, spectrum.data());
-    return flags;
+    return window.flags;
 }
 
 void direction_finder::part(matrix_in<complex> covariance,
@@ -586,7 +661,7 @@ void direction_finder::part(matrix_in<complex> covariance,
     explanation found{ work.modes.count_above_noise(snapshots), {} };
     if (found.dims > 1) {
         restart();
-        found = work.explain_with_own_noise(snapshots);
+        found = work.explain_with_own_noise(snapshots, work.whole_fits);
         found.dims = std::max<index>(found.dims, 1);
     }
     // A lone source's vector is its mode, whatever its direction.
@@ -614,7 +689,7 @@ const matrix<complex>& direction_finder::steering() const { return d_workspace->
 
 void direction_finder::restart()
 {
-    d_workspace->fit_countdown = d_workspace->fit_pause = 0;
+    d_workspace->whole_fits = d_workspace->centred_fits = {};
 }
 
 const std::vector<bearing>& direction_finder::bearings() const

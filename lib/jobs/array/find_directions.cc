@@ -4,8 +4,6 @@
 
 #include "core/support/require.h"
 
-#include <gnuradio/clutter/core/covariance_stream.h>
-
 namespace gr::clutter::array {
 
 namespace {
@@ -13,6 +11,7 @@ namespace {
 void search(direction_finder& finder,
             matrix_in<complex> covariance,
             double snapshots,
+            const centred_covariance<complex>* centred,
             index place,
             job_result& result)
 {
@@ -21,7 +20,7 @@ void search(direction_finder& finder,
             finder.steering().rows());
     Eigen::VectorXf spectrum(finder.steering().cols());
     const status_flags flags =
-        finder.find(covariance, std::max(1.0, snapshots), spectrum);
+        finder.find(covariance, std::max(1.0, snapshots), spectrum, centred);
     result.status |= flags;
     result.frames += (flags & status::no_estimate) == 0 ? 1 : 0;
     for (const bearing& found : finder.bearings())
@@ -39,6 +38,7 @@ job_result find_directions(direction_finder& finder,
     const index dim = snapshots.rows();
     covariance_stream<sample> estimator(dim, length, options);
     matrix<complex> covariance(options.dim_out(dim), options.dim_out(dim));
+    centred_covariance<complex> centred;
     matrix<sample> window;
     std::vector<const sample*> channels(dim);
     job_result result;
@@ -50,7 +50,8 @@ job_result find_directions(direction_finder& finder,
         estimator.keep_last(0);
         estimator.append(channels, dim, window.cols());
         result.status |= estimator.estimate(covariance).status;
-        search(finder, covariance, estimator.effective_snapshots(), first, result);
+        search(finder, covariance, estimator.effective_snapshots(),
+               estimator.estimate_centred(centred) ? &centred : nullptr, first, result);
     }
     return result;
 }
@@ -63,8 +64,8 @@ job_result find_directions_in(direction_finder& finder,
     job_result result;
     const index dim = covariances.rows();
     for (index window = 0; (window + 1) * dim <= covariances.cols() && dim > 0; ++window)
-        search(finder, covariances.middleCols(window * dim, dim), snapshots, window,
-               result);
+        search(finder, covariances.middleCols(window * dim, dim), snapshots, nullptr,
+               window, result);
     return result;
 }
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from gnuradio import blocks
 
-from .. import covariance_estimator_c, direction_spectrum_c
+from .. import Status, covariance_estimator_c, direction_spectrum_c
 from ..results import Array
 from ..tables import BEARING_COLUMNS, Table, sources_in, strongest_first, whole_windows
 from . import bearing_setup, calibrate, pictures
@@ -107,6 +107,8 @@ def search(recording: Recording, settings: argparse.Namespace) -> Finding:
     notes += recording.notes
     notes += check_samples(estimator, recording.snapshots, recording.path)
     notes += calibrate.calibration_notes(settings.calibration, correction)
+    if finder.status() & Status.UNEXPLAINED_POWER:
+        notes.append("a constant that fits no direction was taken for DC offsets")
     is_unbroken = len(recording.segments) == 1
     windows = spectra.live - finder.bad_snapshots()
     if windows == 0:

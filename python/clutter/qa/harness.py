@@ -110,7 +110,7 @@ def run(
     if port:
         graph.msg_connect(last, port, debug, "store")
     graph.run(*([chunk] if chunk else []))
-    assert not any(block.error() for block in chain)
+    assert not any(block.error() for block in chain if hasattr(block, "error"))
     values = [np.reshape(sink.data(), (-1, length)) for sink, length in sinks]
     return Run(values, sinks[0][0].tags(), messages_of(debug))
 

@@ -3,7 +3,7 @@ import array_rates
 import numpy as np
 import pytest
 from array_rates import CIRCLE, LINE, WINDOW, bearings, turn, waves
-from gnuradio import clutter
+from gnuradio import blocks, clutter
 from harness import detect, run, single, tag
 from simulation import gaussian
 
@@ -137,6 +137,47 @@ def test_a_bad_start_does_not_hide_a_source(rng, fault):
     x[: 1 if fault else 200] = fault
     finder = clutter.direction_spectrum_c(clutter.array_steering(CIRCLE, ROUND))
     assert np.allclose(bearings(x, finder), [[50]] * 3, atol=2)
+
+
+@pytest.mark.parametrize("array", [CIRCLE, "uca:8:0.6"])
+@pytest.mark.parametrize("true", [[], [70], [70, 200]])
+def test_dc_offsets_get_no_bearing(rng, array, true):
+    steering = clutter.array_steering(array, ROUND)
+    x = gaussian(rng, (40, WINDOW, steering.shape[1]))
+    x += 3 * gaussian(rng, (40, 1, steering.shape[1]))
+    if true:
+        x += [waves(rng, array, true, [3] * len(true)) for _ in x]
+    x = np.concatenate(x)
+    finder = clutter.direction_spectrum_c(steering)
+    found = [sorted(each) for each in bearings(x, finder)]
+    assert sum(each == pytest.approx(true, abs=3) for each in found) >= 38
+    assert finder.status() & clutter.Status.UNEXPLAINED_POWER
+
+
+@pytest.mark.parametrize("sources", [None, 1])
+def test_a_carrier_at_zero_hertz_keeps_its_bearing(rng, sources):
+    steering = clutter.array_steering(CIRCLE, ROUND)
+    x = gaussian(rng, (4 * WINDOW, 5)) + 2 * np.array(steering)[123]
+    finder = clutter.direction_spectrum_c(steering, num_sources=sources)
+    assert np.allclose(bearings(x, finder), [[123]] * 4, atol=1.5)
+    assert finder.status() == 0
+
+
+def test_a_covariance_that_was_changed_on_the_way_is_taken_as_it_is(rng):
+    x = waves(rng, CIRCLE, [50], [10]) + gaussian(rng, (WINDOW, 5))
+    x += gaussian(rng, (5,))
+    replacement = covariance(clutter.array_steering(CIRCLE, 200), [10]).T.ravel()
+    finder = clutter.direction_spectrum_c(clutter.array_steering(CIRCLE, ROUND))
+    estimator = clutter.covariance_estimator_c(5, WINDOW)
+    assert run(single(x), estimator).tags("centred")
+    chain = (
+        clutter.covariance_estimator_c(5, WINDOW),
+        blocks.multiply_const_cc(0, 25),
+        blocks.add_const_vcc(replacement),
+        finder,
+    )
+    result = run(single(x), *chain, floats=(0,), port="detections")
+    assert azimuths(result) == pytest.approx([200], abs=0.1)
 
 
 def test_bad_covariances_get_a_status():

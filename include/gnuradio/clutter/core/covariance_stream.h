@@ -7,6 +7,13 @@
 
 namespace gr::clutter::core {
 
+//! The covariance of a window about its mean.
+template <class T>
+struct centred_covariance {
+    matrix<T> covariance;
+    double snapshots = 0; //!< Its effective sample size.
+};
+
 /*!
  * A covariance_estimator for the windows of a stream of float or std::complex<float>.
  *
@@ -39,10 +46,13 @@ public:
 
     //! As covariance_estimator::estimate(), on the snapshots that are held.
     fit_summary estimate(matrix_out<value> covariance);
-    //! About the effective sample size of that window. It is under the number of
-    //! snapshots
-    //! if they are oversampled.
+    //! About the effective sample size of that window. Oversampling lowers it.
     double effective_snapshots() const;
+    /*!
+     * Estimates that window again without its mean, which may be a receiver's DC offsets.
+     * False if the mean is too weak to pass for a source.
+     */
+    bool estimate_centred(centred_covariance<value>& centred);
 
 private:
     struct workspace;

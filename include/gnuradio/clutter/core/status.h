@@ -27,7 +27,7 @@ enum : status_flags {
     bad_cells = 1U << 7U,
     //! A receiver's calibration failed, or may not be that of this start and frequency.
     stale_calibration = 1U << 8U,
-    //! A frame holds strong power that no atom explains. It is in the background.
+    //! Strong power that no atom or direction explains, such as DC offsets, was left out.
     unexplained_power = 1U << 9U,
     //! The receiver's converters clipped.
     clipped = 1U << 10U,

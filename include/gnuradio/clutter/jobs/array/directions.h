@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/clutter/core/covariance.h>
+#include <gnuradio/clutter/core/covariance_stream.h>
 #include <gnuradio/clutter/core/detection.h>
 #include <gnuradio/clutter/core/geometry.h>
 #include <gnuradio/clutter/core/status.h>
@@ -73,10 +73,13 @@ public:
     /*!
      * \param snapshots The covariance's effective sample size.
      * \param spectrum  In dB under its peak; all `floor_db` if there is no estimate.
+     * \param centred   That of the same window, if it holds a constant. It is searched
+     *                  instead, unless the constant is a plane wave.
      */
     status_flags find(matrix_in<complex> covariance,
                       double snapshots,
-                      Eigen::Ref<Eigen::VectorXf> spectrum);
+                      Eigen::Ref<Eigen::VectorXf> spectrum,
+                      const centred_covariance<complex>* centred = nullptr);
     /*!
      * Finds the sources' own vectors instead of their bearings, and no spectrum.
      * \param noise Each channel's, up to a factor, if that is known.
