@@ -153,7 +153,7 @@ class Slab:
 
 @dataclass(frozen=True)
 class Pipes(Slab):
-    """Cylinders of any radius, as sums of harmonics. Waves bounce off only one, once."""
+    """Cylinders of any radius, as sums of harmonics."""
 
     is_air_filled: bool = False
 
@@ -174,12 +174,33 @@ class Pipes(Slab):
         orders = np.arange(-most, most + 1)
         # The Jacobi-Anger expansion of each plane wave about an axis.
         harmonics = (1j * (waves.kx + waves.decay) / waves.k_ground)[:, None] ** orders
-        weights = 4j * (-1.0) ** orders * self.coefficients(orders, waves)
-        field = np.zeros(self.traces, complex)
-        for at_axis in waves.at_axes.T:
-            about = at_axis[:, None] * harmonics
-            field += (waves.sent @ about) * (waves.received @ about)[:, ::-1] @ weights
-        return field
+        # (waves, cylinders x orders), in the order of every vector below.
+        about = np.hstack([at_axis[:, None] * harmonics for at_axis in waves.at_axes.T])
+        strengths = 4j * (-1.0) ** orders
+        returned = np.vstack(
+            [(row[:, None] * harmonics * strengths).T for row in waves.bounced]
+        )
+        coupling = self.translations(orders, waves) - returned @ about
+        responses = np.tile(self.coefficients(orders, waves), len(self.bars))
+        outgoing = np.linalg.solve(
+            np.eye(len(responses)) - (coupling * responses).T,
+            (waves.sent @ about * responses).T,
+        ).T
+        shape = (self.traces, len(self.bars), len(orders))
+        heard = (waves.received @ about).reshape(shape)[..., ::-1] * strengths
+        return np.asarray(np.sum(outgoing.reshape(shape) * heard, axis=(1, 2)))
+
+    def translations(self, orders: Array, waves: Waves) -> Array:
+        """Each cylinder's outgoing harmonics about the others, by Graf's theorem."""
+        steps, axes = orders[:, None] - orders, [complex(*bar) for bar in self.bars]
+
+        def block(apart: complex) -> Any:
+            if apart == 0:
+                return np.zeros(steps.shape)
+            radial = special.hankel2(steps, waves.k_ground * abs(apart))
+            return radial * (apart / abs(apart)) ** steps
+
+        return np.block([[block(to - start) for to in axes] for start in axes])
 
 
 def mesh(

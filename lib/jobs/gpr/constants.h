@@ -144,9 +144,10 @@ constexpr double tail_share = 0.8;
 constexpr double odd_fading = 1.4;
 constexpr double clean_snr = 20;
 //! The power of a wave that goes by way of two objects a wavelength apart, over that of
-//! their echoes: at most, and usually.
+//! their echoes: for thin bars at most and usually, and for each wavelength of radius.
 constexpr double bounce_share = 0.3;
 constexpr double usual_bounce_share = 0.016;
+constexpr double bounce_share_per_radius = 0.6;
 //! The share of the direct wave's power by which that wave may change along a line.
 constexpr double direct_wave_change = 0.1;
 
@@ -162,7 +163,7 @@ constexpr double most_evidence = 3;
 constexpr double shadow_share = 0.03;
 //! Nor is it within so many wavelengths of a line's end.
 constexpr double end_margin = 0.4;
-//! The evidence that a faint pipe is expected to have, and the log odds of a row.
+//! The evidence that a faint pipe is expected to have, and the most log odds of a row.
 constexpr double faint_lift = 1.4;
 constexpr double object_log_odds = 10;
 //! Lines so many wavelengths apart see independent clutter.

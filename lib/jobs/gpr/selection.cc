@@ -88,23 +88,36 @@ double bounce(const echo& first,
                std::hypot(apart, first.body.axis_depth(ground) -
                                      mirror * second.body.axis_depth(ground));
     };
-    const double earliest =
-        ground.time_zero() + leg(first, side) + leg(second, -side) + across(1);
-    const double latest =
-        ground.time_zero() + leg(first, -side) + leg(second, side) + across(-1);
-    const double lag =
-        one.body.apex - std::clamp(one.body.apex, earliest, std::max(earliest, latest));
-    // An echo that looks like an object has to lie just where the bounce has its apex.
-    const double aside =
-        (one.body.column - (first.body.column + second.body.column) / 2) /
-        ground.wavelength();
-    // From the air all curves are nearly as flat, so a bounce need not look odd.
-    const double if_usual =
+    const double shorter = ground.time_zero() + leg(first, side) + leg(second, -side);
+    const double longer = ground.time_zero() + leg(first, -side) + leg(second, side);
+    const double power =
+        std::abs(first.amplitude * second.amplitude) / std::max(across(1), 1.0);
+    // A wide cylinder scatters power in proportion to its radius.
+    const double if_wide = chosen::bounce_share_per_radius *
+                           std::sqrt(first.body.radius * second.body.radius);
+    if (is_odd) {
+        const double earliest = shorter + across(1);
+        const double latest = std::max(earliest, longer + across(-1));
+        return std::max(if_wide, chosen::bounce_share) * power *
+               fringe(one.body.apex - std::clamp(one.body.apex, earliest, latest));
+    }
+
+    // An echo that looks like an object has to lie just where a bounce has its apex.
+    // There the two legs are equally steep.
+    const double first_depth =
+        first.body.axis_depth(ground) + rays.height * rays.refraction;
+    const double second_depth =
+        second.body.axis_depth(ground) + rays.height * rays.refraction;
+    const double aside = (one.body.column - (first.body.column * second_depth +
+                                             second.body.column * first_depth) /
+                                                (first_depth + second_depth)) /
+                         ground.wavelength();
+    const double lag = one.body.apex - (shorter + longer) / 2;
+    // From the air all curves are nearly as flat, so there no bounce need look odd.
+    const double if_thin =
         rays.height > 0 ? chosen::bounce_share : chosen::usual_bounce_share;
-    const double share =
-        is_odd ? chosen::bounce_share : if_usual * std::exp(-aside * aside);
-    return share * std::abs(first.amplitude * second.amplitude) /
-           std::max(across(1), 1.0) * fringe(lag);
+    return std::max(if_wide, if_thin) * power * std::exp(-aside * aside) *
+           std::max(fringe(lag - across(1)), fringe(lag - across(-1)));
 }
 
 } // namespace
