@@ -97,11 +97,11 @@ def test_masked_samples_are_left_out_of_every_job(rng):
     rows = clutter.find_scatterers(hidden(sea_with_a_helix(rng), np.s_[::3, 20, 0]))
     assert set(rows["cell"]) == {11}
 
-    traces = clutter.gpr_scene_source().traces() + 1000
-    expected = sorted(clutter.find_objects(traces, 0.1, 0.02, "stack")["trace"])
+    scene = clutter.gpr_scene_source()
+    traces, truth = scene.traces() + 1000, [each["trace"] for each in scene.truth()]
     for where in (np.s_[::16, 200], np.s_[:, -20:]):
         rows = clutter.find_objects(hidden(traces, where), 0.1, 0.02, "stack")
-        assert expected and sorted(rows["trace"]) == pytest.approx(expected, abs=2)
+        assert sorted(rows["trace"][rows["score"] > 1]) == pytest.approx(truth, abs=2)
 
 
 def test_find_directions(rng, assert_as_command):
