@@ -37,6 +37,17 @@ Eigen::Vector2d place_of(const crossing& at, const std::vector<site_line>& lines
            (places.col(left + 1) - places.col(left)) * (at.column - double(left));
 }
 
+/*!
+ * The log odds that an object lends a track. Clutter gives objects just above the
+ * threshold, and two of those must not make a pipe. For a p-value p, the odds
+ * 1 / (p ln^2 p) have a mean below 1 in clutter.
+ */
+float log_odds_for(double significance)
+{
+    const double surprise = std::max(2.0, significance * std::log(10));
+    return float(std::min(surprise - 2 * std::log(surprise), chosen::object_log_odds));
+}
+
 //! Lines that run side by side, in either direction.
 class family
 {
@@ -163,7 +174,7 @@ private:
                 around(std::clamp<index>(std::lround(at[0]), 0, d_rows - 1), 1, d_rows);
             for (const double side : { -0.4, 0.4 })
                 odds(rows, std::clamp<index>(std::lround(at[1] + side), 0, d_cells - 1)) =
-                    float(chosen::object_log_odds) * std::sqrt(weight);
+                    log_odds_for(source.significances[object]) * std::sqrt(weight);
         }
         return odds;
     }
@@ -208,6 +219,9 @@ std::vector<std::vector<index>> families_of(const std::vector<site_line>& lines)
         require(line.places.cols() == line.evidence.cols() && line.places.allFinite(),
                 "the number of a line's places", line.places.cols(), line.evidence.cols(),
                 ", all finite");
+        require(line.significances.size() == line.objects.cols(),
+                "the number of a line's significances", line.significances.size(),
+                line.objects.cols());
         if (line.places.cols() < 2 || !(line.row_ns > 0) || heading_of(line).isZero())
             continue;
         const auto home =

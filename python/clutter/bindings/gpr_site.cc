@@ -48,19 +48,23 @@ py::array in_ground(const object_array& given, double permittivity, double sigma
     return records_of(objects);
 }
 
-//! Each line is its places, its evidence as (columns, rows), row_ns, and its objects.
-using line_parts =
-    std::tuple<dense_array<double>, dense_array<float>, double, dense_array<double>>;
+//! The members of a site_line, with its evidence as (columns, rows).
+using line_parts = std::tuple<dense_array<double>,
+                              dense_array<float>,
+                              double,
+                              dense_array<double>,
+                              dense_array<double>>;
 
 py::array link_lines(const std::vector<line_parts>& given)
 {
     std::vector<gpr::site_line> lines;
     lines.reserve(given.size());
-    for (const auto& [places, evidence, row_ns, objects] : given)
+    for (const auto& [places, evidence, row_ns, objects, significances] : given)
         lines.push_back(
             { to_points(places),
               Eigen::MatrixXf::Map(evidence.data(), evidence.shape(1), evidence.shape(0)),
-              row_ns, to_points(objects) });
+              row_ns, to_points(objects),
+              Eigen::VectorXd::Map(significances.data(), significances.size()) });
     return records_of(gpr::link_lines(lines));
 }
 

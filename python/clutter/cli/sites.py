@@ -49,7 +49,7 @@ class PlacedLine:
             ),
         )
 
-    def for_linking(self) -> tuple[Array, Array, float, Array]:
+    def for_linking(self) -> tuple[Array, Array, float, Array, Array]:
         line = self.line
         count = len(line.focus_traces)
         objects = line.objects[: len(line.objects) if count else 0]
@@ -63,6 +63,7 @@ class PlacedLine:
             line.evidence,
             line.row_ns,
             np.c_[columns, objects["time_ns"]],
+            objects["significance"],
         )
 
 

@@ -89,7 +89,7 @@ def test_a_grid_links_its_rows_into_pipes(zigzag):
 
 
 def test_a_pipe_that_is_faint_on_every_line_is_found():
-    names = save_lines(lambda number: [(1.2 + 0.05 * number, 0.7)], 24, 0.02)
+    names = save_lines(lambda number: [(1.2 + 0.05 * number, 0.7)], 24, 0.022)
     assert run(*names, *SPACING, "--line-spacing", 0.25, "--permittivity", 9) == 0
     crossings = table("features")
     assert set(crossings["feature"]) == {0} and len(crossings["x_m"]) >= 12
@@ -103,6 +103,18 @@ def test_empty_ground_and_a_lone_object_give_no_feature():
     assert run(*names, *SPACING, "--line-spacing", 0.25) == 0
     assert len(table("features")["feature"]) == 0
     assert np.isnan(table("detections")["feature"]).all()
+
+
+@pytest.mark.parametrize("significance, is_pipe", [(4.2, False), (12, True)])
+def test_two_rows_make_a_pipe_only_if_they_are_clear(significance, is_pipe):
+    def line(number):
+        places = np.c_[0.08 * np.arange(50), np.full(50, 0.25 * number)]
+        rows = [(25, 14)] * (number in (3, 5))
+        objects, significances = np.reshape(rows, (-1, 2)), [significance] * len(rows)
+        return places, np.zeros((50, 22)), 1.2, objects, significances
+
+    links = _native.link_lines([line(number) for number in range(9)])
+    assert list(links["line"]) == [3, 4, 5] * is_pipe
 
 
 def test_crossed_grids_see_one_pipe_once():

@@ -37,6 +37,7 @@ struct site_line {
     double row_ns = 0;
     //! The column of `evidence` and the travel time of each of the line's objects.
     Eigen::Matrix2Xd objects;
+    Eigen::VectorXd significances; //!< Of each object.
 };
 
 //! Where a pipe or a bar passes under a line.
