@@ -257,7 +257,7 @@ struct detector_stream<T>::workspace {
             plan_end = tested.end + window.stride();
             return;
         }
-        spacing = std::max<index>(1, index(redundancy / chosen::calibration_redundancy));
+        spacing = sampling_stride(redundancy);
     }
 
     //! A training stream that turns quiet with the cells would leave a low gain behind.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "core/anmf/constants.h"
 #include "core/detect/constants.h"
 
 #include <gnuradio/clutter/core/anmf.h>
@@ -8,6 +9,12 @@
 #include <utility>
 
 namespace gr::clutter::core {
+
+//! How far apart to sample cells, of which `redundancy` count as an independent one.
+inline index sampling_stride(double redundancy)
+{
+    return std::max<index>(1, index(redundancy / chosen::calibration_redundancy));
+}
 
 /*!
  * Scales cells to the level of training that they never enter, so that another receiver
@@ -53,8 +60,7 @@ public:
             d_sample, double(d_filled) * std::min(1.0, double(d_stride) / redundancy));
         const double gain = std::max(d_gain * excess.value_or(1), least_gain);
         const bool differs = gain != d_gain;
-        const auto densest =
-            std::max<index>(1, index(redundancy / chosen::calibration_redundancy));
+        const index densest = sampling_stride(redundancy);
         d_stride = differs ? densest
                            : std::clamp(2 * d_stride, densest,
                                         chosen::most_gain_stride * densest);
